@@ -1,0 +1,149 @@
+//! The kernels in `simd128`. Each step answers for sixteen rows: lane masks are narrowed to bytes,
+//! and one `bitmask` instruction collects them.
+
+use std::arch::wasm32::*;
+
+use arrow_buffer::{BooleanBuffer, Buffer};
+
+use super::portable;
+
+const STEP: usize = 16;
+
+/// A number that the kernels compare, a vector at a time. Results are all-ones or zero per lane.
+pub trait Lane: portable::Lane {
+    /// The two constants that [`Self::lanes_within`] needs.
+    fn bounds(low: Self, high: Self) -> (v128, v128);
+
+    /// [`portable::Lane::is_within`] of each lane.
+    fn lanes_within(values: v128, bounds: (v128, v128)) -> v128;
+
+    /// The constant that [`Self::lanes_less`] needs.
+    fn sign_flip(signed: bool) -> v128;
+
+    /// [`portable::Lane::is_less`] of each pair of lanes.
+    fn lanes_less(left: v128, right: v128, sign_flip: v128) -> v128;
+}
+
+// There is no unsigned comparison of 64-bit lanes, so every width flips its sign bit and
+// compares as signed.
+macro_rules! integer_lane {
+    ($lane:ty, $splat:ident, $subtract:ident, $at_most:ident, $less:ident) => {
+        impl Lane for $lane {
+            fn bounds(low: Self, high: Self) -> (v128, v128) {
+                ($splat(low ^ Self::MIN), $splat(high.wrapping_sub(low) ^ Self::MIN))
+            }
+
+            #[inline(always)]
+            fn lanes_within(values: v128, (base, span): (v128, v128)) -> v128 {
+                $at_most($subtract(values, base), span)
+            }
+
+            fn sign_flip(signed: bool) -> v128 {
+                $splat(if signed { 0 } else { Self::MIN })
+            }
+
+            #[inline(always)]
+            fn lanes_less(left: v128, right: v128, sign_flip: v128) -> v128 {
+                $less(v128_xor(left, sign_flip), v128_xor(right, sign_flip))
+            }
+        }
+    };
+}
+integer_lane!(i8, i8x16_splat, i8x16_sub, i8x16_le, i8x16_lt);
+integer_lane!(i16, i16x8_splat, i16x8_sub, i16x8_le, i16x8_lt);
+integer_lane!(i32, i32x4_splat, i32x4_sub, i32x4_le, i32x4_lt);
+integer_lane!(i64, i64x2_splat, i64x2_sub, i64x2_le, i64x2_lt);
+
+macro_rules! float_lane {
+    ($lane:ty, $splat:ident, $at_most:ident, $equal:ident) => {
+        impl Lane for $lane {
+            fn bounds(low: Self, high: Self) -> (v128, v128) {
+                ($splat(low), $splat(high))
+            }
+
+            #[inline(always)]
+            fn lanes_within(values: v128, (low, high): (v128, v128)) -> v128 {
+                v128_and($at_most(low, values), $at_most(values, high))
+            }
+
+            fn sign_flip(_signed: bool) -> v128 {
+                $splat(0.0)
+            }
+
+            #[inline(always)]
+            fn lanes_less(left: v128, right: v128, _sign_flip: v128) -> v128 {
+                let is_number = $equal(left, left);
+                v128_andnot(is_number, $at_most(right, left))
+            }
+        }
+    };
+}
+float_lane!(f32, f32x4_splat, f32x4_le, f32x4_eq);
+float_lane!(f64, f64x2_splat, f64x2_le, f64x2_eq);
+
+/// The vector at `index` within one step's values.
+#[inline(always)]
+fn load<T: Lane>(step: &[T; STEP], index: usize) -> v128 {
+    assert!(index < size_of::<T>());
+    // SAFETY: sixteen values of `T` are `size_of::<T>()` vectors, so the load stays inside `step`,
+    // and `v128_load` needs no alignment.
+    unsafe { v128_load(step.as_ptr().cast::<v128>().add(index)) }
+}
+
+/// One bit for each of a step's rows, from the lane masks that `$mask` gives for each `$index`.
+/// A macro, because closures are not inlined when building for size.
+macro_rules! step_bits {
+    ($lane:ty, |$index:ident| $mask:expr) => {{
+        macro_rules! mask {
+            ($at:expr) => {{
+                let $index = $at;
+                $mask
+            }};
+        }
+        macro_rules! four_rows {
+            ($at:expr) => {
+                match size_of::<$lane>() {
+                    4 => mask!($at),
+                    _ => i32x4_shuffle::<0, 2, 4, 6>(mask!(2 * $at), mask!(2 * $at + 1)),
+                }
+            };
+        }
+        i8x16_bitmask(match size_of::<$lane>() {
+            1 => mask!(0),
+            2 => i8x16_narrow_i16x8(mask!(0), mask!(1)),
+            _ => i8x16_narrow_i16x8(
+                i16x8_narrow_i32x4(four_rows!(0), four_rows!(1)),
+                i16x8_narrow_i32x4(four_rows!(2), four_rows!(3)),
+            ),
+        })
+    }};
+}
+
+/// [`portable::within`], vectorised.
+pub fn within<T: Lane>(values: &[T], low: T, high: T) -> BooleanBuffer {
+    let bounds = T::bounds(low, high);
+    let (steps, rest) = values.as_chunks::<STEP>();
+    let mut bits = vec![0_u16; steps.len() + 1];
+    for (bits, step) in bits.iter_mut().zip(steps) {
+        *bits = step_bits!(T, |index| T::lanes_within(load(step, index), bounds));
+    }
+    for (row, value) in rest.iter().enumerate() {
+        bits[steps.len()] |= u16::from(value.is_within(low, high)) << row;
+    }
+    BooleanBuffer::new(Buffer::from_vec(bits), 0, values.len())
+}
+
+/// [`portable::less`], vectorised.
+pub fn less<T: Lane>(left: &[T], right: &[T], signed: bool) -> BooleanBuffer {
+    let flip = T::sign_flip(signed);
+    let (left_steps, left_rest) = left.as_chunks::<STEP>();
+    let (right_steps, right_rest) = right.as_chunks::<STEP>();
+    let mut bits = vec![0_u16; left_steps.len() + 1];
+    for (bits, (left, right)) in bits.iter_mut().zip(left_steps.iter().zip(right_steps)) {
+        *bits = step_bits!(T, |index| T::lanes_less(load(left, index), load(right, index), flip));
+    }
+    for (row, (left, right)) in left_rest.iter().zip(right_rest).enumerate() {
+        bits[left_steps.len()] |= u16::from(left.is_less(*right, signed)) << row;
+    }
+    BooleanBuffer::new(Buffer::from_vec(bits), 0, left.len())
+}

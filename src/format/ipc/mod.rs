@@ -1,0 +1,223 @@
+//! Arrow IPC files and streams. Only the buffers of the columns that a query uses are fetched.
+
+mod batch;
+mod message;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef};
+use arrow_ipc::Endianness;
+use arrow_schema::{DataType, Field, FieldRef, Fields};
+use futures::future;
+use futures::stream::{self, StreamExt, TryStreamExt};
+
+use self::batch::Body;
+use self::message::{Block, Content, Message};
+use crate::error::{Result, error, fail};
+use crate::exec::{Piece, Quota};
+use crate::query::Plan;
+use crate::query::types::{child_fields, output_schema};
+use crate::source::{
+    Budget, Description, File, Items, Reader, Report, Rows, Source, Weighted, read_ahead,
+};
+
+const FILE_MAGIC: &[u8] = b"ARROW1";
+const FEATHER_V1_MAGIC: &[u8] = b"FEA1";
+const PIECE_ROWS: usize = 32_768;
+const READ_AHEAD_BYTES: u64 = 24 << 20;
+
+/// Whether a file that starts so is Arrow IPC.
+pub fn recognises(head: &[u8]) -> bool {
+    head.starts_with(FILE_MAGIC)
+        || head.starts_with(FEATHER_V1_MAGIC)
+        || message::starts_stream(head)
+}
+
+/// Where the messages after the schema are.
+enum Layout {
+    /// A file's footer lists them; dictionaries come first here.
+    Listed(Rc<[Block]>),
+    /// In a stream they follow one another from this offset.
+    Sequential(u64),
+}
+
+/// An opened IPC file or stream.
+pub struct IpcFile {
+    file: Rc<File>,
+    /// The columns in the types they are stored in.
+    stored: Fields,
+    layout: Layout,
+    description: Description,
+}
+
+impl IpcFile {
+    /// Reads the footer of a file, or the first message of a stream.
+    pub async fn open(file: Rc<File>, head: &[u8], reader: &Reader) -> Result<Self> {
+        let (schema, layout) = if head.starts_with(FILE_MAGIC) {
+            read_footer(&file, reader).await?
+        } else if head.starts_with(FEATHER_V1_MAGIC) {
+            fail!(Unsupported, "Feather version 1 is not supported; save it as version 2");
+        } else if message::starts_stream(head) {
+            let first = message::walk(&file, reader, 0).try_next().await?;
+            let first =
+                first.ok_or_else(|| error!(InvalidData, "the Arrow stream has no schema"))?;
+            (read_schema(first.header()?.header_as_schema())?, Layout::Sequential(first.body.end))
+        } else {
+            fail!(InvalidData, "this is not an Arrow IPC file or stream");
+        };
+        let description =
+            Description { source_type: "arrow", schema: output_schema(&schema), row_count: None };
+        let mut opened = Self { file, stored: schema.fields, layout, description };
+        // Only the batches' own headers hold row counts.
+        if opened.file.in_memory || opened.file.tail().start == 0 {
+            let (mut messages, mut total) = (opened.messages(reader, false), 0);
+            while let Some(message) = messages.try_next().await? {
+                if let Content::Rows(rows) = message.content()? {
+                    total += rows as u64;
+                }
+            }
+            opened.description.row_count = Some(total);
+        }
+        Ok(opened)
+    }
+
+    fn messages(&self, reader: &Reader, ramps_up: bool) -> Items<Message> {
+        match &self.layout {
+            Layout::Listed(blocks) => message::listed(&self.file, reader, blocks.clone(), ramps_up),
+            Layout::Sequential(start) => message::walk(&self.file, reader, *start),
+        }
+    }
+}
+
+fn read_schema(schema: Option<arrow_ipc::Schema>) -> Result<arrow_schema::Schema> {
+    let schema = schema.ok_or_else(|| error!(InvalidData, "the Arrow data has no schema"))?;
+    if schema.endianness() != Endianness::Little {
+        fail!(Unsupported, "big-endian Arrow data is not supported");
+    }
+    Ok(arrow_ipc::convert::try_fb_to_schema(schema)?)
+}
+
+async fn read_footer(file: &Rc<File>, reader: &Reader) -> Result<(arrow_schema::Schema, Layout)> {
+    let tail = reader.read_metadata(file, file.tail()).await?;
+    let length = tail.strip_suffix(FILE_MAGIC).and_then(<[u8]>::last_chunk);
+    let end = file.size.saturating_sub(10);
+    let Some(start) = length.and_then(|length| end.checked_sub(u32::from_le_bytes(*length).into()))
+    else {
+        fail!(InvalidData, "the Arrow file has no footer; is it truncated?");
+    };
+    let bytes = reader.read(file, start..end).await?;
+    let footer = arrow_ipc::root_as_footer(&bytes);
+    let footer = footer.map_err(|cause| error!(InvalidData, "corrupt Arrow footer: {cause}"))?;
+    let blocks = [footer.dictionaries(), footer.recordBatches()].into_iter().flatten().flatten();
+    let blocks = blocks.map(Block::new).collect::<Result<_>>()?;
+    Ok((read_schema(footer.schema())?, Layout::Listed(blocks)))
+}
+
+/// Adds the value type of each dictionary that `field` uses, by id.
+fn find_dictionaries(field: &Field, found: &mut BTreeMap<i64, FieldRef>) {
+    let mut data_type = field.data_type();
+    #[expect(deprecated, reason = "the IPC reader still matches dictionaries by this id")]
+    if let (DataType::Dictionary(_, values), Some(id)) = (data_type, field.dict_id()) {
+        found.insert(id, Arc::new(Field::new(field.name(), values.as_ref().clone(), true)));
+        data_type = values;
+    }
+    for child in child_fields(data_type) {
+        find_dictionaries(child, found);
+    }
+}
+
+impl Source for IpcFile {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn name(&self) -> Option<&str> {
+        Some(&self.file.location)
+    }
+
+    fn scan(self: Rc<Self>, plan: Rc<Plan>, reader: Reader, report: Rc<Report>) -> Result<Rows> {
+        let required = plan.required_roots();
+        let mut dictionary_fields = BTreeMap::new();
+        for (field, _) in self.stored.iter().zip(&required).filter(|(_, required)| **required) {
+            find_dictionaries(field, &mut dictionary_fields);
+        }
+        let (size, ramps_up) = (self.file.size, plan.limit.is_some());
+        let mut messages = self.messages(&reader, ramps_up);
+        // Without a filter, a batch's header says whether the offset and limit pass it by.
+        let mut quota = plan.filter.is_none().then(|| Quota::new(&plan));
+        let fetches = stream::poll_fn(move |context| {
+            if quota.is_some_and(|quota| quota.is_spent()) {
+                return std::task::Poll::Ready(None);
+            }
+            messages.poll_next_unpin(context).map(|next| {
+                Some(next?.and_then(|message| {
+                    let (fields, wanted) = match message.content()? {
+                        Content::Rows(rows) => {
+                            let is_needed =
+                                quota.as_mut().is_none_or(|quota| !quota.admit(rows).is_empty());
+                            (
+                                self.stored.clone(),
+                                required.iter().map(|required| *required && is_needed).collect(),
+                            )
+                        }
+                        Content::Dictionary { id, .. } => {
+                            (dictionary_fields.get(&id).cloned().into_iter().collect(), vec![true])
+                        }
+                    };
+                    Body::fetch(message, &fields, &wanted, &self.file, &reader)
+                }))
+            })
+        });
+        let fetches: Items<Weighted<Body>> = Box::pin(fetches);
+        let bodies = read_ahead(fetches, Budget { bytes: READ_AHEAD_BYTES, ramps_up });
+
+        let mut dictionaries = HashMap::new();
+        let pieces = bodies.and_then(move |body| {
+            report.advance(body.message.body.end, size);
+            future::ready(decode(&body, &mut dictionaries))
+        });
+        Ok(Rows::Unfiltered(Box::pin(pieces.try_flatten())))
+    }
+}
+
+fn decode(body: &Body, dictionaries: &mut HashMap<i64, ArrayRef>) -> Result<Items<Box<dyn Piece>>> {
+    let columns: Rc<[Option<ArrayRef>]> = body.decode(dictionaries)?.into();
+    let rows = match body.message.content()? {
+        Content::Rows(rows) => rows,
+        Content::Dictionary { id, is_delta } => {
+            if let Some(Some(values)) = columns.first() {
+                let values = match dictionaries.get(&id).filter(|_| is_delta) {
+                    Some(earlier) => arrow_select::concat::concat(&[earlier, values])?,
+                    None => values.clone(),
+                };
+                dictionaries.insert(id, values);
+            }
+            0
+        }
+    };
+    Ok(Box::pin(stream::iter((0..rows).step_by(PIECE_ROWS).map(move |start| {
+        let slice = Slice { columns: columns.clone(), rows: start..rows.min(start + PIECE_ROWS) };
+        Ok(Box::new(slice) as Box<dyn Piece>)
+    }))))
+}
+
+/// Some rows of a decoded batch.
+struct Slice {
+    columns: Rc<[Option<ArrayRef>]>,
+    rows: Range<usize>,
+}
+
+impl Piece for Slice {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn column(&self, root: usize) -> Result<ArrayRef> {
+        let column =
+            self.columns[root].as_ref().ok_or_else(|| error!(Internal, "it was not fetched"))?;
+        Ok(Array::slice(column, self.rows.start, self.rows.len()))
+    }
+}

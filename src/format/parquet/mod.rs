@@ -1,0 +1,138 @@
+//! Parquet. The `parquet` crate parses footers and decodes values; what to fetch is decided here.
+//!
+//! [`planner`] rules out row groups and pages, [`scan`] fetches and filters what is left, and
+//! [`decode`] turns the pages of the surviving rows into Arrow.
+
+mod bloom;
+mod chunk;
+mod decode;
+mod ledger;
+mod levels;
+mod page;
+mod planner;
+mod scan;
+mod schema;
+mod statistics;
+mod thrift;
+mod walker;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::TryStreamExt;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader};
+
+use self::planner::Planner;
+use self::schema::Layout;
+use crate::error::{Result, ScanError, error, fail};
+use crate::plain::Plain;
+use crate::query::Plan;
+use crate::source::{Description, File, Pending, Reader, Report, Rows, Source};
+
+const MAGIC: &[u8] = b"PAR1";
+const ENCRYPTED_MAGIC: &[u8] = b"PARE";
+const LARGEST_FOOTER: u64 = 256 << 20;
+/// `FileMetaData.encryption_algorithm`, which a file with a readable footer sets.
+const ENCRYPTION_FIELD: i16 = 8;
+
+/// Whether a file that starts so is Parquet.
+pub fn recognises(head: &[u8]) -> bool {
+    head.starts_with(MAGIC) || head.starts_with(ENCRYPTED_MAGIC)
+}
+
+/// An opened Parquet file.
+pub struct ParquetFile {
+    file: Rc<File>,
+    metadata: ParquetMetaData,
+    layout: Layout,
+    description: Description,
+}
+
+fn encrypted() -> ScanError {
+    error!(Unsupported, "the file is encrypted, and Parquet encryption is not supported")
+}
+
+impl ParquetFile {
+    /// Reads the footer.
+    pub async fn open(file: Rc<File>, head: &[u8], reader: &Reader) -> Result<Self> {
+        if !recognises(head) {
+            fail!(InvalidData, "this is not a Parquet file: it does not start with PAR1");
+        }
+        let footer = read_footer(&file, reader).await?;
+        let options = ParquetMetaDataOptions::new().with_encoding_stats_as_mask(false);
+        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options));
+        if thrift::has_field(&footer, ENCRYPTION_FIELD) {
+            return Err(encrypted());
+        }
+        let metadata = metadata.map_err(|cause| ScanError::from(cause).within("footer"))?;
+        let (layout, schema) = Layout::new(metadata.file_metadata())?;
+        // The total in the footer is wrong in some files; the groups' own counts are not.
+        let mut row_count = 0;
+        for group in metadata.row_groups() {
+            match group.num_rows() {
+                rows @ 0..=0x7FFF_FFFF => row_count += rows as u64,
+                rows @ ..0 => fail!(InvalidData, "a row group claims to have {rows} rows"),
+                rows => fail!(LimitExceeded, "a row group has {rows} rows, more than 2^31"),
+            }
+        }
+        let description =
+            Description { source_type: "parquet", schema, row_count: Some(row_count) };
+        Ok(Self { file, metadata, layout, description })
+    }
+
+    fn group_rows(&self, group: usize) -> usize {
+        self.metadata.row_group(group).num_rows() as usize
+    }
+}
+
+async fn read_footer(file: &Rc<File>, reader: &Reader) -> Result<bytes::Bytes> {
+    let Range { start: tail_start, end: size } = file.tail();
+    let tail = reader.read_metadata(file, tail_start..size).await?;
+    if tail.ends_with(ENCRYPTED_MAGIC) {
+        return Err(encrypted());
+    }
+    let length = tail.strip_suffix(MAGIC).and_then(<[u8]>::last_chunk);
+    let length = length.map(|length| u64::from(u32::from_le_bytes(*length)));
+    let Some(length) = length.filter(|length| length + 12 <= size) else {
+        fail!(InvalidData, "the Parquet file has no footer; is it truncated?");
+    };
+    if length > LARGEST_FOOTER {
+        fail!(LimitExceeded, "the footer is {length} bytes, more than {LARGEST_FOOTER}");
+    }
+    let (start, held) = (size - 8 - length, tail.slice(..tail.len() - 8));
+    Ok(match start.checked_sub(tail_start) {
+        Some(within_tail) => held.slice(within_tail as usize..),
+        None => [reader.read(file, start..tail_start).await?, held].concat().into(),
+    })
+}
+
+impl Source for ParquetFile {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn name(&self) -> Option<&str> {
+        Some(&self.file.location)
+    }
+
+    fn scan(self: Rc<Self>, plan: Rc<Plan>, reader: Reader, report: Rc<Report>) -> Result<Rows> {
+        let planner = Planner::new(self, plan, reader, report.clone());
+        let ledger = planner.ledger.clone();
+        report.set_details(move |limit_met| ledger.outcome(limit_met));
+        Ok(Rows::Finished(scan::batches(planner)?))
+    }
+
+    fn explain(self: Rc<Self>, plan: Rc<Plan>, reader: Reader) -> Pending<Plain> {
+        let planner = Planner::new(self.clone(), plan, reader, Rc::default());
+        Box::pin(async move {
+            let mut groups = planner.groups(false);
+            while groups
+                .try_next()
+                .await
+                .map_err(|error| error.within(&self.file.location))?
+                .is_some()
+            {}
+            Ok(planner.ledger.forecast())
+        })
+    }
+}

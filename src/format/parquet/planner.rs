@@ -1,0 +1,237 @@
+//! Ruling out rows before they are fetched: by offset and limit, statistics, Bloom filters and
+//! page indexes, in that order of cost.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::future::{self, FutureExt};
+use futures::stream::{self, TryStreamExt};
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::page_index::index_reader::{decode_column_index, decode_offset_index};
+
+use super::chunk::{Location, locations};
+use super::ledger::{Ledger, Reason};
+use super::statistics::LeafStatistics;
+use super::{ParquetFile, bloom};
+use crate::error::Result;
+use crate::exec::Quota;
+use crate::prune::{self, RowSet};
+use crate::query::{Condition, Filter, Plan, Test};
+use crate::source::{Budget, Items, Pending, Read, Reader, Report, Weighted, all, read_ahead};
+
+/// The rows of a group that must be read.
+pub struct GroupPlan {
+    pub index: usize,
+    pub rows: RowSet,
+    /// Where the pages are, for each leaf whose offset index was read.
+    pub locations: BTreeMap<usize, Vec<Location>>,
+}
+
+/// One scan's view of a file.
+pub struct Planner {
+    pub source: Rc<ParquetFile>,
+    pub plan: Rc<Plan>,
+    pub reader: Reader,
+    pub report: Rc<Report>,
+    pub ledger: Rc<Ledger>,
+    /// The leaves of each of the plan's slots.
+    pub leaves: Vec<Range<usize>>,
+    /// For each of the filter's slots, how to read its statistics.
+    statistics: Vec<Option<LeafStatistics>>,
+}
+
+impl Planner {
+    pub fn new(
+        source: Rc<ParquetFile>,
+        plan: Rc<Plan>,
+        reader: Reader,
+        report: Rc<Report>,
+    ) -> Rc<Self> {
+        let leaves: Vec<_> =
+            plan.columns.iter().map(|column| source.layout.leaves(&plan.source, column)).collect();
+        let statistics =
+            plan.columns[..plan.filter_slots].iter().zip(&leaves).map(|(column, leaves)| {
+                LeafStatistics::new(
+                    source.metadata.file_metadata(),
+                    leaves.start,
+                    column.field.data_type(),
+                )
+            });
+        let statistics = statistics.collect();
+        let groups = 0..source.metadata.num_row_groups();
+        let ledger = Rc::new(Ledger::new(groups.map(|group| source.group_rows(group))));
+        Rc::new(Self { source, plan, reader, report, ledger, leaves, statistics })
+    }
+
+    /// The distinct leaves of `slots`, ascending.
+    pub fn leaves_of(&self, slots: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut is_used =
+            vec![false; self.source.metadata.file_metadata().schema_descr().num_columns()];
+        slots.into_iter().for_each(|slot| is_used[self.leaves[slot].clone()].fill(true));
+        (0..is_used.len()).filter(|leaf| is_used[*leaf]).collect()
+    }
+
+    pub fn chunk(&self, group: usize, leaf: usize) -> &ColumnChunkMetaData {
+        self.source.metadata.row_group(group).column(leaf)
+    }
+
+    /// The groups that have rows to read, in order.
+    pub fn groups(self: &Rc<Self>, ramps_up: bool) -> Items<GroupPlan> {
+        let (planner, mut quota) = (self.clone(), Quota::new(&self.plan));
+        let tasks = (0..self.source.metadata.num_row_groups()).filter_map(move |group| {
+            let rows = planner.rows_by_footer(group, &mut quota);
+            let task: Pending<_> = Box::pin(planner.clone().plan_group(group, rows.clone().into()));
+            (!rows.is_empty()).then_some(Ok(Weighted { bytes: 0, task }))
+        });
+        let planned = read_ahead(Box::pin(stream::iter(tasks)), Budget { bytes: 1, ramps_up });
+        Box::pin(planned.try_filter(|group| future::ready(!group.rows.is_empty())))
+    }
+
+    fn prune(&self, group: usize, rows: usize, reason: Reason) {
+        self.ledger.skip(group, rows, reason);
+        self.report.count_pruned(rows);
+    }
+
+    fn rows_by_footer(&self, group: usize, quota: &mut Quota) -> Range<usize> {
+        let rows = self.source.group_rows(group);
+        match &self.plan.filter {
+            Some(_) if quota.is_spent() => self.ledger.skip(group, rows, Reason::Limit),
+            Some(filter)
+                if prune::may_match(filter, &|condition| {
+                    self.statistics_allow(group, condition)
+                }) =>
+            {
+                return 0..rows;
+            }
+            Some(_) => self.prune(group, rows, Reason::Statistics),
+            None => {
+                let admitted = quota.admit(rows);
+                self.ledger.skip(group, admitted.start, Reason::Offset);
+                self.ledger.skip(group, rows - admitted.end, Reason::Limit);
+                return admitted;
+            }
+        }
+        0..0
+    }
+
+    fn statistics_allow(&self, group: usize, condition: &Condition) -> bool {
+        self.statistics[condition.slot].as_ref().is_none_or(|statistics| {
+            statistics
+                .of_chunk(self.chunk(group, statistics.leaf), self.source.group_rows(group))
+                .may_meet(condition)
+        })
+    }
+
+    async fn plan_group(self: Rc<Self>, index: usize, rows: RowSet) -> Result<GroupPlan> {
+        let mut group = GroupPlan { index, rows, locations: BTreeMap::new() };
+        let Some(filter) = &self.plan.filter else {
+            if group.rows.len() < self.source.group_rows(index) {
+                self.read_offset_indexes(&mut group).await?;
+            }
+            return Ok(group);
+        };
+        let before = group.rows.len();
+        let absent = self.absent_by_bloom_filters(index, filter).await?;
+        let is_possible = |condition: &Condition| {
+            self.statistics_allow(index, condition)
+                && !absent.contains(&std::ptr::from_ref(condition))
+        };
+        if prune::may_match(filter, &is_possible) {
+            self.narrow_to_pages(&mut group, filter, &is_possible).await?;
+            self.prune(index, before - group.rows.len(), Reason::PageIndex);
+        } else {
+            group.rows = RowSet::default();
+            self.prune(index, before, Reason::BloomFilter);
+        }
+        Ok(group)
+    }
+
+    /// The conditions, by address, whose values the group's Bloom filters have never seen.
+    async fn absent_by_bloom_filters(
+        &self,
+        group: usize,
+        filter: &Filter,
+    ) -> Result<Vec<*const Condition>> {
+        let probe = |condition: &Condition| {
+            let Condition { slot, test: Test::OneOf(values), negated: false } = condition else {
+                return None;
+            };
+            let statistics = self.statistics[*slot].as_ref()?;
+            let chunk = self.chunk(group, statistics.leaf);
+            chunk.bloom_filter_offset().filter(|_| self.statistics_allow(group, condition))?;
+            let mut forms = Vec::new();
+            for value in values {
+                forms.append(&mut statistics.stored_forms(value)?);
+            }
+            let address = std::ptr::from_ref(condition);
+            Some(async move {
+                let may_hold =
+                    bloom::may_hold_any(chunk, &forms, &self.source.file, &self.reader).await;
+                may_hold.map(|may_hold| (!may_hold).then_some(address))
+            })
+        };
+        let probes = filter.conditions().into_iter().filter_map(probe).map(FutureExt::boxed_local);
+        Ok(all(probes.collect()).await?.into_iter().flatten().collect())
+    }
+
+    /// An index is an aid: one that lies outside the file is passed over, like one that is absent.
+    fn read_index(&self, range: Option<Range<u64>>) -> Option<Read> {
+        let file = &self.source.file;
+        let range = range.filter(|range| !range.is_empty() && range.end <= file.size)?;
+        Some(self.reader.read_metadata(file, range))
+    }
+
+    async fn read_offset_indexes(&self, group: &mut GroupPlan) -> Result<()> {
+        let leaves = self.leaves_of(0..self.leaves.len());
+        let read = |leaf: &usize| {
+            Some((*leaf, self.read_index(self.chunk(group.index, *leaf).offset_index_range())?))
+        };
+        for (leaf, read) in leaves.iter().filter_map(read).collect::<Vec<_>>() {
+            let index = decode_offset_index(&read.await?).ok();
+            if let Some(locations) =
+                index.and_then(|index| locations(&index, self.source.group_rows(group.index)))
+            {
+                group.locations.insert(leaf, locations);
+            }
+        }
+        Ok(())
+    }
+
+    async fn narrow_to_pages(
+        &self,
+        group: &mut GroupPlan,
+        filter: &Filter,
+        is_possible: &dyn Fn(&Condition) -> bool,
+    ) -> Result<()> {
+        let read = |statistics: &Option<LeafStatistics>| {
+            let chunk = self.chunk(group.index, statistics.as_ref()?.leaf);
+            Some((self.read_index(chunk.column_index_range())?, chunk.column_type()))
+        };
+        let reads: Vec<_> = self.statistics.iter().map(read).collect();
+        self.read_offset_indexes(group).await?;
+        let mut indexes = Vec::new();
+        for read in reads {
+            indexes.push(match read {
+                Some((read, physical)) => decode_column_index(&read.await?, physical).ok(),
+                None => None,
+            });
+        }
+        group.rows = prune::candidates(filter, group.rows.clone(), &|condition| {
+            if !is_possible(condition) {
+                return Some(RowSet::default());
+            }
+            let (statistics, index) =
+                self.statistics[condition.slot].as_ref().zip(indexes[condition.slot].as_ref())?;
+            let pages = group
+                .locations
+                .get(&statistics.leaf)
+                .filter(|pages| pages.len() as u64 == index.num_pages())?;
+            let may_meet = |page: &usize| {
+                statistics.of_page(index, *page, pages[*page].rows.len()).may_meet(condition)
+            };
+            Some((0..pages.len()).filter(may_meet).map(|page| pages[page].rows.clone()).collect())
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! A query bound to a schema.
+
+use std::sync::Arc;
+
+use arrow_schema::{Fields, Schema, SchemaRef};
+
+use super::column::Columns;
+use super::{Column, Filter, Query};
+use crate::error::{Result, fail};
+use crate::plain::Plain;
+
+/// Everything needed to run a query. Making one raises every error that the query alone can cause.
+#[derive(Debug)]
+pub struct Plan {
+    /// The schema that the query was bound to.
+    pub source: SchemaRef,
+    /// The columns used, by slot. Those of the filter come first, in order of first use.
+    pub columns: Vec<Column>,
+    /// How many of [`Self::columns`] the filter uses.
+    pub filter_slots: usize,
+    /// The rows to keep.
+    pub filter: Option<Filter>,
+    /// The slot of each output column.
+    pub outputs: Vec<usize>,
+    /// The schema of the result.
+    pub schema: SchemaRef,
+    /// How many matching rows to pass over.
+    pub offset: u64,
+    /// The most rows to return.
+    pub limit: Option<u64>,
+}
+
+impl Plan {
+    /// Binds `query` to `source`, whose types are [output types](super::types::output_schema).
+    pub fn new(query: &Query, source: &SchemaRef) -> Result<Self> {
+        let mut columns = Columns::new(source.fields());
+        let bind = |predicate| Filter::bind(predicate, false, &mut columns);
+        let filter = query.predicate.as_ref().map(bind).transpose()?;
+        let filter_slots = columns.used.len();
+        let outputs: Vec<usize> = match &query.columns {
+            Some(names) => names.iter().map(|name| columns.slot(name)).collect::<Result<_>>()?,
+            None => (0..source.fields().len()).map(|root| columns.root_slot(root)).collect(),
+        };
+        let columns = columns.used;
+
+        let mut is_output = vec![false; columns.len()];
+        for slot in &outputs {
+            if std::mem::replace(&mut is_output[*slot], true) {
+                fail!(InvalidQuery, "columns lists \"{}\" twice", columns[*slot].field.name());
+            }
+        }
+        let fields: Fields = outputs.iter().map(|slot| columns[*slot].field.clone()).collect();
+        Ok(Self {
+            source: source.clone(),
+            schema: Arc::new(Schema::new_with_metadata(fields, source.metadata().clone())),
+            columns,
+            filter_slots,
+            filter,
+            outputs,
+            offset: query.offset,
+            limit: query.limit,
+        })
+    }
+
+    /// For each top-level column of the source, whether the plan reads it.
+    pub fn required_roots(&self) -> Vec<bool> {
+        let mut required = vec![false; self.source.fields().len()];
+        for column in &self.columns {
+            required[column.root] = true;
+        }
+        required
+    }
+
+    /// The column lists of `explain`.
+    pub fn explain(&self) -> Plain {
+        fn names<'a>(fields: impl Iterator<Item = &'a arrow_schema::FieldRef>) -> Plain {
+            Plain::list(fields.map(|field| field.name().as_str()))
+        }
+        let marked = self.source.fields().iter().zip(self.required_roots());
+        let required = marked.filter_map(|(field, required)| required.then_some(field));
+        let filtered = self.columns[..self.filter_slots].iter().map(|column| &column.field);
+        Plain::object([
+            ("sourceColumns", names(self.source.fields().iter())),
+            ("outputColumns", names(self.schema.fields().iter())),
+            ("requiredColumns", names(required)),
+            ("predicateColumns", names(filtered)),
+        ])
+    }
+}

@@ -1,0 +1,80 @@
+//! Walking Arrow types, and choosing the types that results use.
+
+use std::sync::Arc;
+
+use arrow_schema::{DataType, FieldRef, Schema, SchemaRef};
+
+/// The fields directly inside a type. A dictionary has none: its values are stored apart.
+pub fn child_fields(data_type: &DataType) -> Vec<&FieldRef> {
+    use DataType as T;
+    match data_type {
+        T::List(item)
+        | T::LargeList(item)
+        | T::ListView(item)
+        | T::LargeListView(item)
+        | T::FixedSizeList(item, _)
+        | T::Map(item, _) => vec![item],
+        T::Struct(fields) => fields.iter().collect(),
+        T::Union(fields, _) => fields.iter().map(|(_, field)| field).collect(),
+        T::RunEndEncoded(ends, values) => vec![ends, values],
+        _ => Vec::new(),
+    }
+}
+
+/// Whether `test` holds of the type or of any type inside it.
+pub fn contains_type(data_type: &DataType, test: fn(&DataType) -> bool) -> bool {
+    let in_child = |field: &FieldRef| contains_type(field.data_type(), test);
+    test(data_type) || child_fields(data_type).into_iter().any(in_child)
+}
+
+/// The same nested type with each child replaced, in order. Lists of every layout become plain.
+pub fn map_children(data_type: &DataType, map: &mut dyn FnMut(&FieldRef) -> FieldRef) -> DataType {
+    use DataType as T;
+    match data_type {
+        T::List(item) | T::LargeList(item) | T::ListView(item) | T::LargeListView(item) => {
+            T::List(map(item))
+        }
+        T::FixedSizeList(item, size) => T::FixedSizeList(map(item), *size),
+        T::Map(entries, sorted) => T::Map(map(entries), *sorted),
+        T::Struct(fields) => T::Struct(fields.iter().map(map).collect()),
+        T::Union(fields, mode) => {
+            T::Union(fields.iter().map(|(id, field)| (id, map(field))).collect(), *mode)
+        }
+        other => other.clone(),
+    }
+}
+
+/// The field with another type.
+pub fn with_type(field: &FieldRef, data_type: DataType) -> FieldRef {
+    Arc::new(field.as_ref().clone().with_data_type(data_type))
+}
+
+/// The schema with the layouts that Arrow JS 17 cannot read replaced by their plain equivalents.
+pub fn output_schema(schema: &Schema) -> SchemaRef {
+    let fields: Vec<_> = schema.fields().iter().map(output_field).collect();
+    Arc::new(Schema::new_with_metadata(fields, schema.metadata().clone()))
+}
+
+fn output_field(field: &FieldRef) -> FieldRef {
+    // A run-end column keeps its nulls in its values.
+    let nullable = match field.data_type() {
+        DataType::RunEndEncoded(_, values) => values.is_nullable() || field.is_nullable(),
+        _ => field.is_nullable(),
+    };
+    let output = field.as_ref().clone().with_nullable(nullable);
+    Arc::new(output.with_data_type(output_type(field.data_type())))
+}
+
+fn output_type(data_type: &DataType) -> DataType {
+    use DataType as T;
+    match data_type {
+        T::Utf8View => T::Utf8,
+        T::BinaryView => T::Binary,
+        T::Decimal32(precision, scale) | T::Decimal64(precision, scale) => {
+            T::Decimal128(*precision, *scale)
+        }
+        T::RunEndEncoded(_, values) => output_type(values.data_type()),
+        T::Dictionary(keys, values) => T::Dictionary(keys.clone(), Box::new(output_type(values))),
+        other => map_children(other, &mut output_field),
+    }
+}

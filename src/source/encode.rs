@@ -1,0 +1,57 @@
+//! Results as Arrow IPC, the form in which they leave the engine.
+
+use arrow_array::RecordBatch;
+use arrow_buffer::Buffer;
+use arrow_ipc::writer::StreamEncoder;
+use futures::stream::{self, StreamExt, TryStreamExt};
+
+use super::{Items, Scan};
+use crate::error::Result;
+use crate::exec::Coalescer;
+
+/// Whole IPC messages. The parts share the batches' memory, so the host's copy is the only one.
+#[derive(Default)]
+pub struct Encoded {
+    /// The rows in it.
+    pub rows: usize,
+    /// Its bytes, in order.
+    pub parts: Vec<Buffer>,
+}
+
+impl Encoded {
+    fn add(&mut self, encoder: &mut StreamEncoder, batch: &RecordBatch) -> Result<()> {
+        self.rows += batch.num_rows();
+        self.parts.append(&mut encoder.encode(batch)?);
+        Ok(())
+    }
+
+    fn end(mut self, encoder: StreamEncoder) -> Result<Self> {
+        self.parts.append(&mut encoder.finish()?);
+        Ok(self)
+    }
+}
+
+/// Each batch of the scan as an IPC stream of its own.
+pub fn encode_batches(scan: Scan) -> Items<Encoded> {
+    Box::pin(scan.map(|batch| {
+        let (batch, mut encoded) = (batch?, Encoded::default());
+        let mut encoder = StreamEncoder::try_new(batch.schema_ref())?;
+        encoded.add(&mut encoder, &batch)?;
+        encoded.end(encoder)
+    }))
+}
+
+/// The successive parts of one IPC stream that holds the whole result. Some parts may be empty.
+pub fn encode_table(scan: Scan) -> Result<Items<Encoded>> {
+    let start = Some((StreamEncoder::try_new(&scan.plan().schema)?, Coalescer::default(), scan));
+    Ok(Box::pin(stream::try_unfold(start, async |state| {
+        let Some((mut encoder, mut coalescer, mut scan)) = state else { return Ok(None) };
+        let mut encoded = Encoded::default();
+        let Some(batch) = scan.try_next().await? else {
+            coalescer.flush()?.iter().try_for_each(|batch| encoded.add(&mut encoder, batch))?;
+            return Ok(Some((encoded.end(encoder)?, None)));
+        };
+        coalescer.push(batch)?.iter().try_for_each(|batch| encoded.add(&mut encoder, batch))?;
+        Ok(Some((encoded, Some((encoder, coalescer, scan)))))
+    })))
+}

@@ -1,0 +1,97 @@
+//! A source whose batches stay in JavaScript until a column of them is needed.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::task::Poll;
+
+use arrow_array::{ArrayRef, make_array};
+use arrow_schema::{Fields, Schema};
+use futures::stream;
+use wasm_bindgen::prelude::*;
+
+use super::arrow_js::{Data, Importer};
+use crate::error::Result;
+use crate::exec::Piece;
+use crate::query::Plan;
+use crate::query::types::output_schema;
+use crate::source::{Description, Reader, Report, Rows, Source};
+
+/// Few enough that a piece's columns are still in the processor's cache when they are tested.
+const PIECE_ROWS: usize = 32_768;
+
+#[wasm_bindgen]
+extern "C" {
+    /// The batches of a table or of a third-party source.
+    pub type Feed;
+
+    /// The next batch's struct `Data`; `null` at the end; `undefined` if the host must wait for it.
+    #[wasm_bindgen(method)]
+    fn next(this: &Feed) -> JsValue;
+}
+
+pub struct FedTable {
+    stored: Fields,
+    description: Description,
+    feed: Feed,
+    importer: Importer,
+}
+
+impl FedTable {
+    pub fn new(schema: &Schema, row_count: Option<u64>, feed: Feed) -> Self {
+        let description =
+            Description { source_type: "arrow-table", schema: output_schema(schema), row_count };
+        Self { stored: schema.fields().clone(), description, feed, importer: Importer::default() }
+    }
+}
+
+impl Source for FedTable {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn name(&self) -> Option<&str> {
+        None
+    }
+
+    fn scan(self: Rc<Self>, _plan: Rc<Plan>, _reader: Reader, report: Rc<Report>) -> Result<Rows> {
+        let (mut batch, mut unread, mut passed) = (JsValue::NULL, 0..0, 0);
+        Ok(Rows::Unfiltered(Box::pin(stream::poll_fn(move |_| {
+            while unread.is_empty() {
+                batch = self.feed.next();
+                if batch.is_undefined() {
+                    return Poll::Pending;
+                } else if batch.is_null() {
+                    return Poll::Ready(None);
+                }
+                unread = 0..batch.unchecked_ref::<Data>().length();
+            }
+            let rows = unread.start..unread.end.min(unread.start + PIECE_ROWS);
+            (unread.start, passed) = (rows.end, passed + rows.len() as u64);
+            if let Some(total) = self.description.row_count {
+                report.advance(passed, total);
+            }
+            let piece =
+                FedPiece { table: self.clone(), batch: batch.clone().unchecked_into(), rows };
+            Poll::Ready(Some(Ok(Box::new(piece) as Box<dyn Piece>)))
+        }))))
+    }
+}
+
+struct FedPiece {
+    table: Rc<FedTable>,
+    batch: Data,
+    rows: Range<usize>,
+}
+
+impl Piece for FedPiece {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn column(&self, root: usize) -> Result<ArrayRef> {
+        let FedTable { stored, importer, .. } = &*self.table;
+        importer
+            .import(&self.batch.child(root)?, stored[root].data_type(), self.rows.clone())
+            .map(make_array)
+    }
+}

@@ -1,0 +1,109 @@
+//! The [`Host`] that JavaScript provides.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use bytes::Bytes;
+use futures::channel::oneshot;
+use futures::{FutureExt, TryFutureExt, future};
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+
+use crate::error::error;
+use crate::source::{BrotliDecoder, Host, Pending};
+
+#[wasm_bindgen]
+extern "C" {
+    /// What the host does for a whole instance.
+    pub type Hooks;
+
+    #[wasm_bindgen(method)]
+    fn panicked(this: &Hooks, message: &str);
+
+    /// Gives the bytes, or the text of an error.
+    #[wasm_bindgen(method, js_name = decompressBrotli)]
+    fn decompress_brotli(this: &Hooks, input: &[u8], length: usize) -> JsValue;
+
+    /// What the host does for one task. A request is answered by its return value, or later
+    /// through `deliver`. If it fails, the host ends the task itself.
+    pub type Requests;
+
+    #[wasm_bindgen(method)]
+    fn read(
+        this: &Requests,
+        request: u32,
+        location: &str,
+        offset: f64,
+        length: f64,
+    ) -> Option<Uint8Array>;
+
+    #[wasm_bindgen(method, js_name = loadBrotli)]
+    fn load_brotli(this: &Requests, request: u32) -> Option<Uint8Array>;
+}
+
+thread_local! {
+    static HOOKS: OnceCell<Hooks> = const { OnceCell::new() };
+}
+
+pub fn connect(hooks: Hooks) {
+    HOOKS.with(|cell| drop(cell.set(hooks)));
+    std::panic::set_hook(Box::new(|panic| {
+        HOOKS.with(|cell| cell.get().map(|hooks| hooks.panicked(&panic.to_string())));
+    }));
+}
+
+fn decompress_brotli(input: &[u8], length: usize) -> Result<Vec<u8>, String> {
+    let outcome = HOOKS.with(|cell| cell.get().map(|hooks| hooks.decompress_brotli(input, length)));
+    match outcome.unwrap_or_default().dyn_into::<Uint8Array>() {
+        Ok(bytes) => Ok(bytes.to_vec()),
+        Err(message) => Err(message.as_string().unwrap_or_default()),
+    }
+}
+
+pub struct JsHost {
+    requests: Requests,
+    last_request: Cell<u32>,
+    unanswered: RefCell<BTreeMap<u32, oneshot::Sender<Bytes>>>,
+}
+
+impl JsHost {
+    pub fn new(requests: Requests) -> Rc<Self> {
+        Rc::new(Self { requests, last_request: Cell::new(0), unanswered: RefCell::default() })
+    }
+
+    pub fn deliver(&self, request: u32, bytes: Bytes) {
+        if let Some(reply) = self.unanswered.borrow_mut().remove(&request) {
+            drop(reply.send(bytes));
+        }
+    }
+
+    fn ask(&self, send: impl FnOnce(u32) -> Option<Uint8Array>) -> Pending<Bytes> {
+        let request = self.last_request.replace(self.last_request.get().wrapping_add(1));
+        if let Some(bytes) = send(request) {
+            return future::ok(bytes.to_vec().into()).boxed_local();
+        }
+        let (reply, answer) = oneshot::channel();
+        self.unanswered.borrow_mut().insert(request, reply);
+        answer.map_err(|_| error!(Internal, "a request was lost")).boxed_local()
+    }
+}
+
+impl Host for JsHost {
+    fn read(&self, location: &str, range: Range<u64>) -> Pending<Bytes> {
+        self.ask(|request| {
+            self.requests.read(
+                request,
+                location,
+                range.start as f64,
+                (range.end - range.start) as f64,
+            )
+        })
+    }
+
+    fn brotli(&self) -> Pending<BrotliDecoder> {
+        let loaded = self.ask(|request| self.requests.load_brotli(request));
+        loaded.map_ok(|_| decompress_brotli as BrotliDecoder).boxed_local()
+    }
+}

@@ -1,0 +1,217 @@
+//! The exports that `js/runtime` calls; the only module that knows about JavaScript.
+//!
+//! Every export is synchronous. JavaScript owns the promises and calls [`poll`] inside try/catch,
+//! so a trap becomes a rejection instead of a promise that never settles. Objects are known by
+//! number, so nothing on the JavaScript side can reach into an instance that has trapped.
+
+mod arrow_js;
+mod feed;
+mod host;
+mod value;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
+
+use futures::{FutureExt, StreamExt, TryFutureExt, TryStreamExt};
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+
+use self::feed::{FedTable, Feed};
+use self::host::{Hooks, JsHost, Requests};
+use self::value::{from_js, to_js};
+use crate::error::{Result, ScanError, error};
+use crate::format;
+use crate::plain::Plain;
+use crate::query::{Plan, Query, portable_schema};
+use crate::source::{
+    Encoded, File, Items, Reader, Report, Scan, Source, encode_batches, encode_table,
+};
+
+enum Output {
+    Encoded(Encoded),
+    Value(Plain),
+}
+
+/// Work in progress: opening a file, explaining a query, or a scan.
+struct Task {
+    outputs: RefCell<Items<Output>>,
+    host: Rc<JsHost>,
+    report: Rc<Report>,
+}
+
+thread_local! {
+    static LAST_ID: Cell<u32> = const { Cell::new(0) };
+    static SOURCES: RefCell<BTreeMap<u32, Rc<dyn Source>>> = const { RefCell::new(BTreeMap::new()) };
+    static TASKS: RefCell<BTreeMap<u32, Rc<Task>>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+fn new_id() -> u32 {
+    LAST_ID.replace(LAST_ID.get().wrapping_add(1))
+}
+
+fn add_source(source: Rc<dyn Source>) -> u32 {
+    let id = new_id();
+    SOURCES.with_borrow_mut(|sources| sources.insert(id, source));
+    id
+}
+
+fn add_task(outputs: Items<Output>, host: Rc<JsHost>, report: Rc<Report>) -> u32 {
+    let (id, task) = (new_id(), Task { outputs: RefCell::new(outputs), host, report });
+    TASKS.with_borrow_mut(|tasks| tasks.insert(id, Rc::new(task)));
+    id
+}
+
+fn source(id: u32) -> Result<Rc<dyn Source>> {
+    SOURCES
+        .with_borrow(|sources| sources.get(&id).cloned())
+        .ok_or_else(|| error!(Internal, "no source {id}"))
+}
+
+fn task(id: u32) -> Result<Rc<Task>> {
+    TASKS
+        .with_borrow(|tasks| tasks.get(&id).cloned())
+        .ok_or_else(|| error!(Internal, "no task {id}"))
+}
+
+/// Thrown as plain data, which tells it apart from a trap.
+impl From<ScanError> for JsValue {
+    fn from(error: ScanError) -> Self {
+        to_js(&Plain::object([
+            ("scanCode", error.code.name().into()),
+            ("message", Plain::Text(error.message)),
+        ]))
+    }
+}
+
+/// Connects a new instance to its host.
+#[wasm_bindgen]
+pub fn connect(hooks: Hooks) {
+    host::connect(hooks);
+}
+
+/// Starts a task that opens a file. Its one value is `{source, description}`.
+#[wasm_bindgen(js_name = openFile)]
+pub fn open_file(
+    location: String,
+    size: f64,
+    in_memory: bool,
+    format: Option<String>,
+    requests: Requests,
+) -> u32 {
+    let host = JsHost::new(requests);
+    let opened = format::open(File::new(location, size as u64, in_memory), format, host.clone())
+        .map_ok(|source| {
+            let description = source.description().to_plain();
+            Output::Value(Plain::object([
+                ("source", add_source(source).into()),
+                ("description", description),
+            ]))
+        });
+    add_task(Box::pin(opened.into_stream()), host, Rc::default())
+}
+
+/// Makes a source of Arrow JS batches, good for one scan. Gives `{source, description}`.
+#[wasm_bindgen(js_name = openFeed)]
+pub fn open_feed(schema: &JsValue, row_count: Option<f64>, feed: Feed) -> Result<JsValue> {
+    let table = FedTable::new(
+        &portable_schema::read(&from_js(schema)?)?,
+        row_count.map(|rows| rows as u64),
+        feed,
+    );
+    let description = table.description().to_plain();
+    Ok(to_js(&Plain::object([
+        ("source", add_source(Rc::new(table)).into()),
+        ("description", description),
+    ])))
+}
+
+/// Checks a query against a source. Gives the column lists of `explain`, and starts a task whose
+/// one value is what the source would skip: `{task, columns}`.
+#[wasm_bindgen]
+pub fn explain(source_id: u32, query: &JsValue, requests: Requests) -> Result<JsValue> {
+    let (source, host) = (source(source_id)?, JsHost::new(requests));
+    let plan = Plan::new(&Query::from_plain(&from_js(query)?)?, &source.description().schema)?;
+    let (columns, reader) = (plan.explain(), Reader::new(host.clone()));
+    let details = reader.run(source.explain(Rc::new(plan), reader.clone()));
+    let task = add_task(Box::pin(details.map_ok(Output::Value).into_stream()), host, Rc::default());
+    Ok(to_js(&Plain::object([("task", task.into()), ("columns", columns)])))
+}
+
+/// Starts a scan, whose values are `{rows, ipc}`. Gives `{task, schema}`.
+#[wasm_bindgen]
+pub fn scan(
+    source_id: u32,
+    query: &JsValue,
+    as_one_table: bool,
+    requests: Requests,
+) -> Result<JsValue> {
+    let host = JsHost::new(requests);
+    let scan = Scan::new(source(source_id)?, &Query::from_plain(&from_js(query)?)?, host.clone())?;
+    let (schema, report) = (portable_schema::write(&scan.plan().schema), scan.report().clone());
+    let encoded = if as_one_table { encode_table(scan)? } else { encode_batches(scan) };
+    let task = add_task(Box::pin(encoded.map_ok(Output::Encoded)), host, report);
+    Ok(to_js(&Plain::object([("task", task.into()), ("schema", schema)])))
+}
+
+#[derive(Default)]
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Does a short stretch of a task's work. Gives `{value}`; or `"again"` when there is more to do,
+/// `"waiting"` when the host must answer a request first, and `"done"` at the end.
+#[wasm_bindgen]
+pub fn poll(task_id: u32) -> Result<JsValue> {
+    let (task, woken) = (task(task_id)?, Arc::new(Woken::default()));
+    let polled = task
+        .outputs
+        .borrow_mut()
+        .poll_next_unpin(&mut Context::from_waker(&Waker::from(woken.clone())))?;
+    Ok(match polled {
+        Poll::Ready(Some(Output::Value(plain))) => value::object(&[("value", to_js(&plain))]),
+        Poll::Ready(Some(Output::Encoded(encoded))) if !encoded.parts.is_empty() => {
+            let ipc = value::concatenate(&encoded.parts).into();
+            value::object(&[(
+                "value",
+                value::object(&[("rows", encoded.rows.into()), ("ipc", ipc)]),
+            )])
+        }
+        Poll::Ready(None) => "done".into(),
+        Poll::Pending if !woken.0.load(Ordering::Relaxed) => "waiting".into(),
+        _ => "again".into(),
+    })
+}
+
+/// Answers one of a task's requests.
+#[wasm_bindgen]
+pub fn deliver(task_id: u32, request: u32, bytes: &Uint8Array) -> Result<()> {
+    task(task_id)?.host.deliver(request, bytes.to_vec().into());
+    Ok(())
+}
+
+/// A scan's counters so far.
+#[wasm_bindgen]
+pub fn counters(task_id: u32) -> Result<JsValue> {
+    Ok(to_js(&task(task_id)?.report.counters()))
+}
+
+/// What a scan has skipped, and why.
+#[wasm_bindgen]
+pub fn details(task_id: u32) -> Result<JsValue> {
+    Ok(to_js(&task(task_id)?.report.details()))
+}
+
+/// Frees a source or a task.
+#[wasm_bindgen]
+pub fn release(id: u32) {
+    drop(TASKS.with_borrow_mut(|tasks| tasks.remove(&id)));
+    drop(SOURCES.with_borrow_mut(|sources| sources.remove(&id)));
+}

@@ -1,0 +1,99 @@
+//! Copying plain data between JavaScript and Rust.
+
+use arrow_buffer::Buffer;
+use js_sys::{Array, BigInt, Date, Object, Uint8Array};
+use wasm_bindgen::prelude::*;
+
+use crate::error::{Result, fail};
+use crate::plain::Plain;
+
+/// These stop a cyclic or endlessly shared object graph; no real query comes near them.
+const DEEPEST_NESTING: usize = 256;
+const MOST_VALUES: usize = 4_000_000;
+
+#[wasm_bindgen]
+extern "C" {
+    /// Unlike `instanceof`, this also knows values from another frame or realm.
+    #[wasm_bindgen(js_namespace = ["Object", "prototype", "toString"], js_name = call)]
+    fn type_tag(value: &JsValue) -> String;
+}
+
+pub fn from_js(value: &JsValue) -> Result<Plain> {
+    read(value, 0, &mut 0)
+}
+
+fn read(value: &JsValue, depth: usize, count: &mut usize) -> Result<Plain> {
+    *count += 1;
+    if depth > DEEPEST_NESTING {
+        fail!(LimitExceeded, "the query or schema is nested too deeply");
+    } else if *count > MOST_VALUES {
+        fail!(LimitExceeded, "the query or schema holds more than {MOST_VALUES} values");
+    } else if let Some(text) = value.as_string() {
+        return Ok(Plain::Text(text));
+    } else if let Some(number) = value.as_f64() {
+        return Ok(Plain::Number(number));
+    } else if let Some(boolean) = value.as_bool() {
+        return Ok(Plain::Boolean(boolean));
+    } else if value.is_null() || value.is_undefined() {
+        return Ok(Plain::Null);
+    }
+    Ok(match type_tag(value).as_str() {
+        "[object BigInt]" => {
+            let digits = value.unchecked_ref::<BigInt>().to_string(10);
+            Plain::BigInt(digits.map(String::from).unwrap_or_default())
+        }
+        "[object Date]" => Plain::Date(value.unchecked_ref::<Date>().get_time()),
+        "[object Uint8Array]" => Plain::Bytes(value.unchecked_ref::<Uint8Array>().to_vec()),
+        "[object Array]" => {
+            let items = value.unchecked_ref::<Array>().iter();
+            Plain::List(items.map(|item| read(&item, depth + 1, count)).collect::<Result<_>>()?)
+        }
+        "[object Object]" => {
+            let mut entries = Vec::new();
+            for entry in Object::entries(value.unchecked_ref()).iter() {
+                let entry: Array = entry.unchecked_into();
+                let (key, value) = (entry.get(0).as_string().unwrap_or_default(), entry.get(1));
+                if !value.is_undefined() {
+                    entries.push((key, read(&value, depth + 1, count)?));
+                }
+            }
+            Plain::Object(entries)
+        }
+        other => fail!(InvalidQuery, "a query holds plain data, not {other}"),
+    })
+}
+
+pub fn to_js(value: &Plain) -> JsValue {
+    match value {
+        Plain::Null => JsValue::UNDEFINED,
+        Plain::Boolean(boolean) => (*boolean).into(),
+        Plain::Number(number) => (*number).into(),
+        Plain::BigInt(digits) => JsValue::bigint_from_str(digits),
+        Plain::Text(text) => text.into(),
+        Plain::Bytes(bytes) => Uint8Array::from(&bytes[..]).into(),
+        Plain::Date(time) => Date::new(&(*time).into()).into(),
+        Plain::List(items) => items.iter().map(to_js).collect::<Array>().into(),
+        Plain::Object(entries) => object(
+            &entries.iter().map(|(key, value)| (key.as_str(), to_js(value))).collect::<Vec<_>>(),
+        ),
+    }
+}
+
+/// Keys come from files; `fromEntries` treats `__proto__` like any other.
+pub fn object(entries: &[(&str, JsValue)]) -> JsValue {
+    let entries: Array =
+        entries.iter().map(|(key, value)| Array::of2(&(*key).into(), value)).collect();
+    Object::from_entries(&entries).map_or(JsValue::UNDEFINED, Into::into)
+}
+
+/// Copies `parts` into one new JavaScript buffer.
+pub fn concatenate(parts: &[Buffer]) -> Uint8Array {
+    let whole = Uint8Array::new_with_length(parts.iter().map(|part| part.len() as u32).sum());
+    let mut start = 0;
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        let end = start + part.len() as u32;
+        whole.subarray(start, end).copy_from(part);
+        start = end;
+    }
+    whole
+}
