@@ -1,0 +1,19 @@
+import js from '@eslint/js';
+import {defineConfig} from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+export default defineConfig(
+  {ignores: ['**/dist', 'target']},
+  js.configs.recommended,
+  {languageOptions: {globals: {...globals.node, ...globals.browser}}},
+  {
+    files: ['**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: {parserOptions: {projectService: true}},
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', {allowExpressions: true}],
+      '@typescript-eslint/no-non-null-assertion': 'error'
+    }
+  }
+);

@@ -1,0 +1,69 @@
+/** Calls `listener` once if `signal` aborts, or has already. Returns a function that detaches it. */
+export function onAbort(
+  signal: AbortSignal | undefined,
+  listener: (reason: unknown) => void
+): () => void {
+  const notify = (): void => {
+    listener(signal?.reason);
+  };
+  if (signal?.aborted) notify();
+  else signal?.addEventListener('abort', notify, {once: true});
+  return () => {
+    signal?.removeEventListener('abort', notify);
+  };
+}
+
+/** Settles as `work` does, or rejects as soon as `signal` aborts, even if the work ignores it. */
+export function untilAborted<T>(
+  work: T | PromiseLike<T>,
+  signal: AbortSignal | undefined
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const detach = onAbort(signal, reject);
+    void Promise.resolve(work).then(resolve, reject).finally(detach);
+  });
+}
+
+/** The time until something is closed. Unlike an `AbortSignal`, it takes any number of listeners. */
+export class Lifetime {
+  readonly #controllers = new Set<AbortController>();
+  #ending: Error | undefined;
+
+  /** Throws the reason it ended, if it has. */
+  check(): void {
+    if (this.#ending) throw this.#ending;
+  }
+
+  /** Aborts `controller` when this ends. Returns a function that lets it go. */
+  adopt(controller: AbortController): () => void {
+    if (this.#ending) controller.abort(this.#ending);
+    else this.#controllers.add(controller);
+    return () => {
+      this.#controllers.delete(controller);
+    };
+  }
+
+  end(reason: Error): void {
+    this.#ending ??= reason;
+    for (const controller of this.#controllers) controller.abort(reason);
+    this.#controllers.clear();
+  }
+}
+
+/** A signal that aborts when the caller's does or a lifetime ends, and a function that detaches it. */
+export function linkSignal(
+  signal: AbortSignal | undefined,
+  ...lifetimes: Lifetime[]
+): [AbortSignal, () => void] {
+  const controller = new AbortController();
+  const detachers = [
+    onAbort(signal, (reason) => {
+      controller.abort(reason);
+    }),
+    ...lifetimes.map((lifetime) => lifetime.adopt(controller))
+  ];
+  const detach = (): void => {
+    for (const detacher of detachers) detacher();
+  };
+  return [controller.signal, detach];
+}

@@ -1,0 +1,96 @@
+import {Lifetime} from '../abort.js';
+import {ScanError, toScanError} from '../errors.js';
+import type {ArrowQueryOptions} from '../query-types.js';
+import type {TableScanSource} from '../source/types.js';
+import {parseSQLPredicate} from '../sql/parse-predicate.js';
+import type {ScanResult, TableInput} from '../table-types.js';
+import {createArrowBackend} from './arrow-backend.js';
+import {isSource} from './third-party.js';
+import type {
+  ScanBackend,
+  ScanBackendLoader,
+  ScanBackendName,
+  ScanEngine,
+  ScanEngineOptions
+} from './types.js';
+
+const loaders = new Map<string, ScanBackendLoader>([['arrow', createArrowBackend]]);
+
+/** Makes a backend available by name, replacing any other. Its loader runs only when it is used. */
+export function registerScanBackend(name: ScanBackendName, loader: ScanBackendLoader): void {
+  if (typeof name !== 'string' || !name.trim() || typeof loader !== 'function') {
+    throw new ScanError(
+      'INVALID_QUERY',
+      'registerScanBackend takes a name and a function that loads the backend'
+    );
+  }
+  loaders.set(name, loader);
+}
+
+async function loadBackend(name: string, options: Record<string, unknown>): Promise<ScanBackend> {
+  const loader = loaders.get(name);
+  if (!loader) {
+    throw new ScanError(
+      'UNKNOWN_BACKEND',
+      `unknown scan backend "${name}"; the backends are: ${[...loaders.keys()].join(', ')}`
+    );
+  }
+  let backend: Partial<ScanBackend> | undefined;
+  try {
+    backend = await loader(options);
+  } catch (error) {
+    throw toScanError(error, 'UNKNOWN_BACKEND', `the scan backend "${name}" could not be loaded`);
+  }
+  const {name: given, query, explain} = (backend as Record<string, unknown> | undefined) ?? {};
+  if (given !== name || typeof query !== 'function' || typeof explain !== 'function') {
+    throw new ScanError(
+      'UNKNOWN_BACKEND',
+      `the loader of "${name}" must give a backend of that name, with query and explain`
+    );
+  }
+  return backend as ScanBackend;
+}
+
+async function queryThroughMemory(
+  backend: ScanBackend,
+  input: TableInput | TableScanSource,
+  query?: ArrowQueryOptions
+): Promise<ScanResult> {
+  query?.signal?.throwIfAborted();
+  const table = isSource(input)
+    ? await (await createArrowBackend()).queryAsync(input, {signal: query?.signal})
+    : input;
+  return backend.query(table, query);
+}
+
+/**
+ * Creates an engine, loading its backend.
+ *
+ * @throws ScanError `UNKNOWN_BACKEND`, or `NOT_INITIALIZED` if the wasm cannot be loaded.
+ */
+export async function createScanEngine(options: ScanEngineOptions = {}): Promise<ScanEngine> {
+  const {backend: name = 'arrow', ...backendOptions} = options;
+  const backend = await loadBackend(name, backendOptions);
+  const lifetime = new Lifetime();
+  let closing: Promise<void> | undefined;
+  const admit = (query: ArrowQueryOptions | undefined): ArrowQueryOptions | undefined => {
+    lifetime.check();
+    return typeof query?.predicate === 'string'
+      ? {...query, predicate: parseSQLPredicate(query.predicate)}
+      : query;
+  };
+  return Object.freeze<ScanEngine>({
+    ...backend,
+    name,
+    query: (table, query) => backend.query(table, admit(query)),
+    explain: (table, query) => backend.explain(table, admit(query)),
+    queryAsync: async (table, query) =>
+      backend.queryAsync
+        ? backend.queryAsync(table, admit(query))
+        : queryThroughMemory(backend, table, admit(query)),
+    async close() {
+      lifetime.end(new ScanError('CLOSED', 'the engine has been closed'));
+      await (closing ??= Promise.resolve(backend.close?.()));
+    }
+  });
+}

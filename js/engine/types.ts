@@ -1,0 +1,41 @@
+import type {ArrowQueryOptions, ScanExplain} from '../query-types.js';
+import type {TableScanSource} from '../source/types.js';
+import type {ScanResult, TableInput} from '../table-types.js';
+
+/** The name of a built-in or registered backend. */
+export type ScanBackendName = 'arrow' | (string & {});
+
+/** Something that runs queries. It is given predicates as trees, never as text. */
+export interface ScanBackend {
+  readonly name: ScanBackendName;
+  query(table: TableInput, query?: ArrowQueryOptions): ScanResult;
+  explain(table: TableInput, query?: ArrowQueryOptions): ScanExplain;
+  /** Without it, `query` is used, and a source is first read into memory. */
+  queryAsync?(table: TableInput | TableScanSource, query?: ArrowQueryOptions): Promise<ScanResult>;
+  close?(): void | Promise<void>;
+}
+
+/** Makes a backend from the other options of `createScanEngine`. It runs once for each engine. */
+export type ScanBackendLoader = (
+  options: Readonly<Record<string, unknown>>
+) => ScanBackend | Promise<ScanBackend>;
+
+/** Options of `createScanEngine`. Those besides `backend` go to the backend's loader. */
+export interface ScanEngineOptions {
+  /** Default `'arrow'`, which runs on the calling thread. */
+  backend?: ScanBackendName;
+  [backendOption: string]: unknown;
+}
+
+/** Runs queries on one backend. */
+export interface ScanEngine {
+  readonly name: ScanBackendName;
+  /** Queries rows in memory, synchronously. */
+  query(table: TableInput, query?: ArrowQueryOptions): ScanResult;
+  /** Queries rows in memory or any source, yielding to the event loop as it works. */
+  queryAsync(table: TableInput | TableScanSource, query?: ArrowQueryOptions): Promise<ScanResult>;
+  /** Checks a query and says how it would run. */
+  explain(table: TableInput, query?: ArrowQueryOptions): ScanExplain;
+  /** Ends the engine. Its running and later queries fail with `CLOSED`; results stay valid. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,65 @@
+import {ScanError, messageOf} from '../errors.js';
+import {isNode, loadFileSystem} from './node.js';
+
+/** Options of `init`. */
+export interface InitOptions {
+  /** Gives the URL of one of the package's wasm files, for bundlers that do not emit them. */
+  locateAsset?: (fileName: string) => string | URL;
+}
+
+/** Bundlers find assets by this exact form of expression. */
+const DEFAULT_LOCATIONS = {
+  'tablesift_core.wasm': () => new URL('./tablesift_core.wasm', import.meta.url),
+  'tablesift_brotli.wasm': () => new URL('./tablesift_brotli.wasm', import.meta.url)
+};
+
+let locateAsset: InitOptions['locateAsset'];
+
+export function configureAssets(options: InitOptions): void {
+  locateAsset = options.locateAsset ?? locateAsset;
+}
+
+async function compile(location: string): Promise<WebAssembly.Module> {
+  if (isNode() && !/^(https?|data|blob):/i.test(location)) {
+    const files = await loadFileSystem();
+    return WebAssembly.compile(
+      await files.readFile(location.startsWith('file:') ? new URL(location) : location)
+    );
+  }
+  const response = await fetch(location);
+  if (!response.ok) throw new Error(`HTTP ${String(response.status)}`);
+  return response.headers.get('content-type') === 'application/wasm'
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
+}
+
+/** A wasm file of the package, compiled once. A load that fails is tried again next time. */
+export class Asset {
+  readonly #fileName: keyof typeof DEFAULT_LOCATIONS;
+  #loading: Promise<void> | undefined;
+  /** Set once `load` has succeeded. */
+  module: WebAssembly.Module | undefined;
+
+  constructor(fileName: keyof typeof DEFAULT_LOCATIONS) {
+    this.#fileName = fileName;
+  }
+
+  load(): Promise<void> {
+    return (this.#loading ??= this.#compile().catch((cause: unknown) => {
+      this.#loading = undefined;
+      const advice =
+        'If your bundler does not emit this file, serve it and call init({locateAsset})';
+      throw new ScanError(
+        'NOT_INITIALIZED',
+        `could not load ${this.#fileName}: ${messageOf(cause)}. ${advice}`,
+        {cause}
+      );
+    }));
+  }
+
+  async #compile(): Promise<void> {
+    this.module = await compile(
+      String(locateAsset?.(this.#fileName) ?? DEFAULT_LOCATIONS[this.#fileName]())
+    );
+  }
+}

@@ -1,0 +1,78 @@
+// The interface of the core module; `src/wasm` documents the other side.
+
+import type {ScanDetails, ScanExplain} from '../query-types.js';
+import type {ScanSchema} from '../table-types.js';
+
+export interface Hooks {
+  panicked(message: string): void;
+  decompressBrotli(input: Uint8Array, length: number): Uint8Array | string;
+}
+
+/** Each request is answered by its return value, or later through `deliver`. */
+export interface Requests {
+  read(request: number, location: string, offset: number, length: number): Uint8Array | undefined;
+  loadBrotli(request: number): Uint8Array | undefined;
+}
+
+export interface Feed {
+  /** The next batch's struct `Data`; `null` at the end; `undefined` while it is awaited. */
+  next(): object | null | undefined;
+}
+
+export interface Description {
+  sourceType: string;
+  schema: ScanSchema;
+  rowCount?: number;
+}
+
+export interface Opened {
+  source: number;
+  description: Description;
+}
+
+export interface Chunk {
+  rows: number;
+  ipc: Uint8Array<ArrayBuffer>;
+}
+
+export interface Counters {
+  batchesDecoded: number;
+  rowsRead: number;
+  rowsTested: number;
+  rowsRetained: number;
+  rowsPruned: number;
+  fraction?: number;
+  limitMet: boolean;
+}
+
+export type Step<T> = {value: T} | 'again' | 'waiting' | 'done';
+
+export type PlanColumns = Pick<
+  ScanExplain,
+  `${'source' | 'output' | 'required' | 'predicate'}Columns`
+>;
+
+export interface CoreExports {
+  memory: WebAssembly.Memory;
+  connect(hooks: Hooks): void;
+  openFile(
+    location: string,
+    size: number,
+    inMemory: boolean,
+    format: string | undefined,
+    requests: Requests
+  ): number;
+  openFeed(schema: ScanSchema, rowCount: number | undefined, feed: Feed): Opened;
+  explain(source: number, query: object, requests: Requests): {task: number; columns: PlanColumns};
+  scan(
+    source: number,
+    query: object,
+    asOneTable: boolean,
+    requests: Requests
+  ): {task: number; schema: ScanSchema};
+  poll(task: number): Step<unknown>;
+  deliver(task: number, request: number, bytes: Uint8Array): void;
+  counters(task: number): Counters;
+  details(task: number): ScanDetails | undefined;
+  release(id: number): void;
+}

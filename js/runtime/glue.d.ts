@@ -1,0 +1,13 @@
+// The build makes these modules from wasm-bindgen's output: see `scripts/package.mjs`.
+
+declare module 'glue:core' {
+  export default function instantiate(
+    module: WebAssembly.Module
+  ): import('./exports.js').CoreExports;
+}
+
+declare module 'glue:brotli' {
+  export default function instantiate(module: WebAssembly.Module): {
+    decompress(input: Uint8Array, expectedLength: number): Uint8Array;
+  };
+}

@@ -1,0 +1,161 @@
+import {linkSignal, onAbort} from '../abort.js';
+import {ScanError} from '../errors.js';
+import type {OpenedFile} from '../storage/opened-file.js';
+import {brotliAsset} from './brotli.js';
+import type {CoreExports, Requests, Step} from './exports.js';
+import type {Instance} from './instance.js';
+import {pauseIfDue} from './scheduler.js';
+
+const NO_BYTES = new Uint8Array();
+
+/** What a task works with. */
+export interface TaskContext {
+  instance: Instance;
+  /** What the task is reading, for errors. */
+  subject: string;
+  file?: OpenedFile | undefined;
+  /** Settles when a feed that had no batch may have one. */
+  awaitFeed?: () => Promise<void>;
+}
+
+/** Drives one piece of work in wasm, and answers its requests. Its values are of type `T`. */
+export class Task<T> {
+  bytesFetched = 0;
+  requests = 0;
+  /** Called once, just before the task is freed, unless its instance has trapped. */
+  beforeRelease: (() => void) | undefined;
+
+  readonly #context: TaskContext;
+  readonly #id: number;
+  readonly #detach: () => void;
+  readonly #inFlight = new Set<AbortController>();
+  /** Requests wait here until wasm has returned, so that callers' code never runs inside it. */
+  readonly #asked: [request: number, answer: (signal: AbortSignal) => Promise<Uint8Array>][] = [];
+  readonly #answered: [request: number, bytes: Uint8Array][] = [];
+  #ending: {reason: unknown} | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(
+    context: TaskContext,
+    signal: AbortSignal | undefined,
+    start: (exports: CoreExports, requests: Requests) => number
+  ) {
+    signal?.throwIfAborted();
+    this.#context = context;
+    this.#id = context.instance.call(
+      (exports) => start(exports, this.#requests()),
+      context.subject
+    );
+    const [linked, detach] = linkSignal(signal, context.instance.lifetime);
+    this.#detach = detach;
+    onAbort(linked, (reason) => {
+      this.close(reason);
+    });
+  }
+
+  /** Calls an export that takes the task's id. */
+  inspect<R>(work: (exports: CoreExports, id: number) => R): R {
+    return this.#context.instance.call((exports) => work(exports, this.#id), this.#context.subject);
+  }
+
+  /** The next value, or `undefined` at the end. `onStep` is called after each stretch of work. */
+  async next(onStep?: () => void): Promise<T | undefined> {
+    for (;;) {
+      const pause = pauseIfDue();
+      if (pause) await pause;
+      const step = this.#step();
+      if (typeof step === 'object') return step.value;
+      if (step === 'done') return undefined;
+      onStep?.();
+      if (step === 'waiting') await this.#awaitAnswer();
+    }
+  }
+
+  /** As `next`, for a task whose requests are all answered at once. */
+  nextNow(onStep?: () => void): T | undefined {
+    for (;;) {
+      const step = this.#step();
+      if (typeof step === 'object') return step.value;
+      if (step === 'done') return undefined;
+      if (step === 'waiting') throw new ScanError('INTERNAL', 'a synchronous query had to wait');
+      onStep?.();
+    }
+  }
+
+  /** Stops its reads and frees its memory. If it is asked for more, it throws `reason`. */
+  close(reason?: unknown): void {
+    if (this.#ending) return;
+    this.#ending = {reason};
+    this.#detach();
+    this.#answered.length = 0;
+    for (const controller of this.#inFlight) controller.abort();
+    this.#wake?.();
+    if (this.#context.instance.isAlive) this.beforeRelease?.();
+    this.#context.instance.release(this.#id);
+  }
+
+  get isClosed(): boolean {
+    return !!this.#ending;
+  }
+
+  #requests(): Requests {
+    const {file} = this.#context;
+    const count = (bytes: Uint8Array): Uint8Array => {
+      this.requests++;
+      this.bytesFetched += bytes.length;
+      return bytes;
+    };
+    return {
+      read: (request, _location, offset, length) => {
+        if (!file) throw new Error('there is no file to read');
+        if (file.readNow) return count(file.readNow(offset, length));
+        this.#asked.push([request, (signal) => file.read(offset, length, signal).then(count)]);
+        return undefined;
+      },
+      loadBrotli: (request) => {
+        if (brotliAsset.module) return NO_BYTES;
+        this.#asked.push([request, () => brotliAsset.load().then(() => NO_BYTES)]);
+        return undefined;
+      }
+    };
+  }
+
+  #step(): Step<T> {
+    if (this.#ending) throw this.#ending.reason;
+    const step = this.inspect((exports, id) => {
+      for (const [request, bytes] of this.#answered.splice(0)) exports.deliver(id, request, bytes);
+      return exports.poll(id) as Step<T>;
+    });
+    for (const [request, answer] of this.#asked.splice(0)) void this.#answer(request, answer);
+    return step;
+  }
+
+  async #answer(
+    request: number,
+    answer: (signal: AbortSignal) => Promise<Uint8Array>
+  ): Promise<void> {
+    if (this.isClosed) return;
+    const controller = new AbortController();
+    this.#inFlight.add(controller);
+    try {
+      const bytes = await answer(controller.signal);
+      if (!this.#ending) this.#answered.push([request, bytes]);
+      this.#wake?.();
+    } catch (error) {
+      this.close(error);
+    } finally {
+      this.#inFlight.delete(controller);
+    }
+  }
+
+  #awaitAnswer(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const {awaitFeed} = this.#context;
+      this.#wake = resolve;
+      if (this.#ending) resolve();
+      else if (awaitFeed) awaitFeed().then(resolve, reject);
+      else if (this.#inFlight.size === 0)
+        reject(new ScanError('INTERNAL', 'a scan is waiting for nothing'));
+    });
+  }
+}

@@ -1,0 +1,45 @@
+import {ScanError} from '../errors.js';
+import type {SQLPredicate, TableQueryOptions, TableScanReadOptions} from '../query-types.js';
+import {parseSQLPredicate} from '../sql/parse-predicate.js';
+
+/** The part of a query that is plain data. Rust checks it. */
+export interface PortableQuery extends Omit<TableQueryOptions, 'signal' | 'predicate'> {
+  predicate?: SQLPredicate;
+}
+
+/** A query, split into what Rust runs and what the host sees to. */
+export interface PreparedQuery extends Pick<
+  TableScanReadOptions,
+  'signal' | 'onTelemetry' | 'onProgress'
+> {
+  portable: PortableQuery;
+}
+
+export function prepareQuery(query: unknown): PreparedQuery {
+  if (Object.prototype.toString.call(query ?? {}) !== '[object Object]') {
+    throw new ScanError(
+      'INVALID_QUERY',
+      'a query is an object, such as {predicate, columns, limit}'
+    );
+  }
+  const {signal, onTelemetry, onProgress, predicate, ...rest} = (query ??
+    {}) as TableScanReadOptions & {tables?: unknown};
+  // These only matter to `union` and `join`, and are not plain data.
+  delete rest.tables;
+  for (const [name, callback] of Object.entries({onTelemetry, onProgress})) {
+    if (callback && typeof callback !== 'function')
+      throw new ScanError('INVALID_QUERY', `${name} must be a function`);
+  }
+  checkSignal(signal);
+  const portable = {
+    ...rest,
+    predicate: typeof predicate === 'string' ? parseSQLPredicate(predicate) : predicate
+  };
+  return {portable, signal: signal ?? undefined, onTelemetry, onProgress};
+}
+
+export function checkSignal(signal: AbortSignal | undefined): void {
+  if (signal && typeof signal.throwIfAborted !== 'function') {
+    throw new ScanError('INVALID_QUERY', 'signal must be an AbortSignal');
+  }
+}

@@ -1,0 +1,89 @@
+import {asBytes} from '../bytes.js';
+import {ScanError, toScanError} from '../errors.js';
+import {isNode} from '../runtime/node.js';
+import {HttpFile} from './http.js';
+import {blobStorage, pathStorage} from './local.js';
+import {type OpenedFile, fileInMemory, fileInStorage} from './opened-file.js';
+import type {ScanStorage, ScanStorageOptions} from './types.js';
+
+const FETCHED_SCHEMES = ['http', 'https', 'blob', 'data'];
+
+const factories = new Map<string, (options: ScanStorageOptions) => ScanStorage>();
+
+/** Makes URLs of `scheme`, such as `s3`, open through the storage that `factory` makes. */
+export function registerStorage(
+  scheme: string,
+  factory: (options: ScanStorageOptions) => ScanStorage
+): void {
+  const name = typeof scheme === 'string' ? schemeOf(`${scheme}:`) : undefined;
+  if (!name || typeof factory !== 'function') {
+    throw new ScanError(
+      'INVALID_QUERY',
+      'registerStorage takes a URL scheme and a function that makes a storage'
+    );
+  }
+  factories.set(name, factory);
+}
+
+/** One letter is a Windows drive, not a scheme. */
+function schemeOf(location: string): string | undefined {
+  return /^([a-z][a-z\d+.-]+):/i.exec(location)?.[1]?.toLowerCase();
+}
+
+/** A URL without the parts that may be secret. */
+function redact(url: string): string {
+  if (schemeOf(url) === 'data') return 'the data: URL';
+  return url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
+}
+
+function resolve(location: string, base?: string): string {
+  try {
+    return new URL(location, base).href;
+  } catch {
+    throw new ScanError('INVALID_QUERY', `${redact(location)} is not a valid URL`);
+  }
+}
+
+function openLocation(location: string, options: ScanStorageOptions): Promise<OpenedFile> {
+  const name = redact(location);
+  if (options.storage) return fileInStorage(options.storage, location, name, options);
+  const scheme = schemeOf(location);
+  if (!scheme) {
+    if (isNode())
+      return fileInStorage(pathStorage(location, location), location, location, options);
+    const scope = globalThis as {document?: Document; location?: Location};
+    return openLocation(
+      resolve(location, scope.document?.baseURI ?? scope.location?.href),
+      options
+    );
+  }
+  let storage: ScanStorage | undefined;
+  try {
+    storage = factories.get(scheme)?.(options);
+  } catch (error) {
+    throw toScanError(error, 'NETWORK', `${name}: its storage could not be made`);
+  }
+  if (storage) return fileInStorage(storage, location, name, options);
+  if (FETCHED_SCHEMES.includes(scheme))
+    return fileInStorage(new HttpFile(name, options), resolve(location), name, options);
+  if (scheme === 'file' && isNode())
+    return fileInStorage(pathStorage(new URL(resolve(location)), name), location, name, options);
+  throw new ScanError(
+    'UNSUPPORTED',
+    `${name}: there is no storage for ${scheme}: URLs; add one with registerStorage`
+  );
+}
+
+/** Opens a URL, a path, a `Blob` or bytes, and learns its size. */
+export async function openFile(input: unknown, options: ScanStorageOptions): Promise<OpenedFile> {
+  const bytes = asBytes(input);
+  if (bytes) return fileInMemory(bytes);
+  const kind = Object.prototype.toString.call(input).slice(8, -1);
+  if (kind === 'Blob' || kind === 'File') {
+    const name = (input as Partial<File>).name ?? 'Blob';
+    return fileInStorage(blobStorage(input as Blob, name), name, name, options);
+  }
+  if (kind === 'URL' || (kind === 'String' && input !== ''))
+    return openLocation(String(input), options);
+  throw new ScanError('INVALID_QUERY', 'expected a URL, a path, a Blob, bytes or an Arrow table');
+}

@@ -1,0 +1,82 @@
+// Building the npm package into dist/, and bundling pages that use it.
+
+import {copyFileSync, mkdirSync, readFileSync, rmSync} from 'node:fs';
+import {join} from 'node:path';
+
+import {root, runPackage} from './shell.mjs';
+import {ensurePackages} from './toolchain.mjs';
+import {MODULES, buildWasm} from './wasm.mjs';
+
+const dist = join(root, 'dist');
+
+/**
+ * Resolves `glue:<module>` to wasm-bindgen's script, wrapped in a function. Each call then has
+ * state of its own, which is what lets a trapped instance be replaced.
+ * @param {string} folder
+ * @returns {import('esbuild').Plugin}
+ */
+function gluePlugin(folder) {
+  return {
+    name: 'glue',
+    setup(build) {
+      build.onResolve({filter: /^glue:/}, ({path}) => ({path: path.slice(5), namespace: 'glue'}));
+      build.onLoad({filter: /./, namespace: 'glue'}, ({path}) => ({
+        // The script looks for its own URL on `document`; the module is handed to it instead.
+        contents: `export default function instantiate(module) {
+          const document = undefined;
+          ${readFileSync(join(folder, `${path}.js`), 'utf8')}
+          const {memory} = wasm_bindgen.initSync({module});
+          return {...wasm_bindgen, memory};
+        }`
+      }));
+    }
+  };
+}
+
+/** @returns {Promise<void>} */
+export async function buildPackage() {
+  ensurePackages();
+  const wasm = buildWasm();
+  const {build} = await import('esbuild');
+  rmSync(dist, {recursive: true, force: true});
+  await build({
+    absWorkingDir: root,
+    entryPoints: ['js/index.ts'],
+    outdir: dist,
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+    external: ['apache-arrow'],
+    plugins: [gluePlugin(wasm)]
+  });
+  for (const name of Object.keys(MODULES)) {
+    copyFileSync(join(wasm, `${name}_bg.wasm`), join(dist, `tablesift_${name}.wasm`));
+  }
+  runPackage('typescript/bin/tsc', ['--project', 'js']);
+}
+
+/**
+ * Bundles a page's script with the built package, as an app's bundler would.
+ * @param {string} entry its path in the checkout
+ * @param {string} outdir
+ * @returns {Promise<void>}
+ */
+export async function bundlePage(entry, outdir) {
+  const {build} = await import('esbuild');
+  mkdirSync(outdir, {recursive: true});
+  // Aliases resolve from the checkout, so every page has the same one copy of Arrow JS.
+  const alias = {tablesift: './dist/index.js', 'apache-arrow': 'apache-arrow'};
+  await build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    outdir,
+    alias,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022'
+  });
+  for (const name of Object.keys(MODULES)) {
+    copyFileSync(join(dist, `tablesift_${name}.wasm`), join(outdir, `tablesift_${name}.wasm`));
+  }
+}

@@ -1,0 +1,69 @@
+// npm test: every suite, or those named, as in `npm test -- rust package`.
+
+import {mkdirSync, readdirSync, writeFileSync} from 'node:fs';
+import {join} from 'node:path';
+
+import {BROWSER_FLAGS, ensureBrowser} from './browser.mjs';
+import {buildPackage} from './package.mjs';
+import {SetupError, cache, main, root, run} from './shell.mjs';
+import {checkSize} from './size.mjs';
+import {ensureRust, ensureWasmPack} from './toolchain.mjs';
+
+/** @type {Record<string, () => void | Promise<void>>} */
+const SUITES = {
+  rust() {
+    ensureRust();
+    run('cargo', ['test', '--locked']);
+  },
+
+  wasm() {
+    const {browser, driver} = ensureBrowser();
+    ensureRust();
+    ensureWasmPack();
+    mkdirSync(cache, {recursive: true});
+    const settings = join(cache, 'webdriver.json');
+    writeFileSync(
+      settings,
+      JSON.stringify({'goog:chromeOptions': {binary: browser, args: BROWSER_FLAGS}})
+    );
+    run(
+      'wasm-pack',
+      [
+        'test',
+        '--mode',
+        'no-install',
+        '--headless',
+        '--chrome',
+        '--chromedriver',
+        driver,
+        '--',
+        '--locked'
+      ],
+      {WASM_BINDGEN_TEST_WEBDRIVER_JSON: settings, WASM_BINDGEN_TEST_TIMEOUT: '300'}
+    );
+  },
+
+  async package() {
+    ensureBrowser();
+    await buildPackage();
+    await checkSize();
+    const tests = readdirSync(join(root, 'tests/package')).filter((name) =>
+      name.endsWith('.test.mjs')
+    );
+    run(process.execPath, [
+      '--expose-gc',
+      '--test',
+      '--test-reporter=spec',
+      ...tests.map((name) => `tests/package/${name}`)
+    ]);
+  }
+};
+
+await main(async () => {
+  const named = process.argv.slice(2);
+  for (const name of named.length > 0 ? named : Object.keys(SUITES)) {
+    const suite = SUITES[name];
+    if (!suite) throw new SetupError(`The suites are: ${Object.keys(SUITES).join(', ')}.`);
+    await suite();
+  }
+});
