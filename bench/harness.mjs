@@ -1,0 +1,107 @@
+// The benchmarks' data, servers and pages.
+
+import {createHash} from 'node:crypto';
+import {copyFileSync, existsSync, readFileSync, readdirSync, writeFileSync} from 'node:fs';
+import {basename, join} from 'node:path';
+
+import {launchBrowser} from '../scripts/browser.mjs';
+import {buildPackage, bundlePage} from '../scripts/package.mjs';
+import {serve} from '../scripts/server.mjs';
+import {SetupError, cache, root, run} from '../scripts/shell.mjs';
+import {ensurePackages, ensurePython} from '../scripts/toolchain.mjs';
+
+const LINK = {latencyMilliseconds: 40, bitsPerSecond: 100e6};
+const PEER_ASSETS = [
+  'parquet-wasm/esm/parquet_wasm_bg.wasm',
+  '@duckdb/duckdb-wasm/dist/duckdb-eh.wasm',
+  '@duckdb/duckdb-wasm/dist/duckdb-browser-eh.worker.js'
+];
+
+/**
+ * @typedef {{start: number, end: number, requests: number, bytes: number}} Measurement
+ *
+ * @typedef {object} PeerPage
+ * @property {() => Promise<Measurement>} measure runs the workload once, and checks its answer
+ * @property {import('playwright-core').Page} page
+ *
+ * @typedef {object} Harness
+ * @property {string} browserVersion
+ * @property {(peer: string, workload: string, answer: string, isCold?: boolean) => Promise<PeerPage>} open
+ * @property {() => Promise<void>} close
+ */
+
+/** @returns {string} the folder of the data */
+function ensureData() {
+  const key = createHash('sha256')
+    .update(readFileSync(join(root, 'bench/make_data.py')))
+    .digest('hex');
+  const folder = join(cache, `bench-data-${key.slice(0, 12)}`);
+  if (!existsSync(join(folder, 'answers.json'))) {
+    run(ensurePython('bench/requirements.txt'), ['bench/make_data.py', folder]);
+  }
+  return folder;
+}
+
+/** @returns {Promise<string>} a folder with a page for each peer */
+async function buildPages() {
+  await buildPackage();
+  ensurePackages('bench');
+  const folder = join(cache, 'bench-pages');
+  for (const file of readdirSync(join(root, 'bench/peers')).filter(
+    (file) => file !== 'shared.ts'
+  )) {
+    const peer = basename(file, '.ts');
+    await bundlePage(`bench/peers/${file}`, folder);
+    writeFileSync(
+      join(folder, `${peer}.html`),
+      `<link rel="icon" href="data:,"><script type="module" src="${peer}.js"></script>`
+    );
+  }
+  for (const asset of PEER_ASSETS) {
+    copyFileSync(join(root, 'bench/node_modules', asset), join(folder, basename(asset)));
+  }
+  return folder;
+}
+
+/** @returns {Promise<Harness>} */
+export async function startHarness() {
+  const [data, pages] = [ensureData(), await buildPages()];
+  /** @type {{key: number, digests: Record<string, [number, number]>}} */
+  const {key, digests} = JSON.parse(readFileSync(join(data, 'answers.json'), 'utf8'));
+  const warmPages = await serve(pages);
+  const coldPages = await serve(pages, {link: LINK, compressesCode: true});
+  const local = await serve(data, {cors: true});
+  const remote = await serve(data, {cors: true, link: LINK});
+  const browser = await launchBrowser();
+  const setting = {local: local.url, remote: remote.url, key};
+
+  return {
+    browserVersion: browser.version(),
+    async open(peer, workload, answer, isCold) {
+      const page = await browser.newPage();
+      await page.goto(`${(isCold ? coldPages : warmPages).url}/${peer}.html`, {timeout: 120_000});
+      await page.evaluate(`prepare(${JSON.stringify(workload)}, ${JSON.stringify(setting)})`);
+      const measure = async () => {
+        remote.log.length = 0;
+        /** @type {{digest: [number, number], start: number, end: number}} */
+        const {digest, start, end} = await page.evaluate('measure()');
+        const [rows, sum] = digests[answer] ?? [NaN, NaN];
+        if (digest[0] !== rows || !(Math.abs(digest[1] / sum - 1) < 1e-9)) {
+          throw new SetupError(
+            `${peer} answered ${workload} with ${digest.join()}, not ${[rows, sum].join()}.`
+          );
+        }
+        return {
+          start,
+          end,
+          requests: remote.log.length,
+          bytes: remote.log.reduce((total, {bytes}) => total + bytes, 0)
+        };
+      };
+      return {page, measure};
+    },
+    async close() {
+      await Promise.all([browser, warmPages, coldPages, local, remote].map((part) => part.close()));
+    }
+  };
+}

@@ -1,0 +1,110 @@
+// npm run bench: every workload, or those named, as in `npm run bench -- W2 W7 memory`.
+
+import {cpus} from 'node:os';
+
+import {SetupError, main} from '../scripts/shell.mjs';
+import {startHarness} from './harness.mjs';
+import {STREAMED_FILES, WORKLOADS} from './workloads.mjs';
+
+const MOST_WASM_BYTES = 128e6;
+/** Wasm memory grows in steps that depend on the order in which replies arrive. */
+const MOST_MEMORY_GROWTH = 1.25;
+
+/** @type {(values: number[]) => number} */
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+
+/**
+ * Times the peers in turn, in an order that rotates, and prints their medians.
+ * @param {import('./harness.mjs').Harness} harness
+ * @param {import('./workloads.mjs').Workload} workload
+ * @returns {Promise<boolean>} whether it met its target, if it has one
+ */
+async function compare(harness, {name, title, answer, peers: others, runs, isCold, target}) {
+  const peers = [];
+  for (const peer of ['tablesift', ...others]) {
+    const warm = isCold ? undefined : await harness.open(peer, name, answer);
+    peers.push({peer, warm, times: /** @type {number[]} */ ([]), requests: 0, bytes: 0});
+  }
+  for (let run = 0; run <= runs; run++) {
+    const first = run % peers.length;
+    for (const entry of [...peers.slice(first), ...peers.slice(0, first)]) {
+      const opened = entry.warm ?? (await harness.open(entry.peer, name, answer, true));
+      const {start, end, requests, bytes} = await opened.measure();
+      /** @type {number} */
+      const loading = isCold
+        ? await opened.page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd")
+        : 0;
+      if (isCold) await opened.page.close();
+      if (run > 0) entry.times.push(loading + end - start);
+      Object.assign(entry, {requests, bytes});
+    }
+  }
+  await Promise.all(peers.map(({warm}) => warm?.page.close()));
+
+  const [ours] = peers;
+  let isMet = true;
+  console.log(`\n${name}  ${title}`);
+  for (const {peer, times, requests, bytes} of peers) {
+    const ratio = median(times) / median(ours?.times ?? []);
+    const spread = `(${Math.min(...times).toFixed(1)} to ${Math.max(...times).toFixed(1)})`;
+    const cells = [
+      peer.padEnd(13),
+      `${median(times).toFixed(1).padStart(7)} ms`,
+      spread.padEnd(19)
+    ];
+    if (requests > 0)
+      cells.push(`${String(requests).padStart(3)} requests, ${(bytes / 1e6).toFixed(2)} MB`);
+    if (peer !== 'tablesift') cells.push(`tablesift is ${ratio.toFixed(2)}x as fast`);
+    if (peer === target?.peer) {
+      isMet = ratio >= target.ratio && !(target.inNoMoreBytes && (ours?.bytes ?? 0) > bytes);
+      cells.push(
+        `target ${String(target.ratio)}x${target.inNoMoreBytes ? ' in no more bytes' : ''}: ${isMet ? 'met' : 'MISSED'}`
+      );
+    }
+    console.log(`  ${cells.join('  ')}`);
+  }
+  return isMet;
+}
+
+/**
+ * @param {import('./harness.mjs').Harness} harness
+ * @returns {Promise<boolean>} whether memory stayed level
+ */
+async function measureMemory(harness) {
+  console.log('\nmemory  Peak wasm memory while streaming every row');
+  const peaks = [];
+  for (const {file, answer} of STREAMED_FILES) {
+    const {page, measure} = await harness.open('tablesift', file, answer);
+    await measure();
+    /** @type {number} */
+    const peak = await page.evaluate('wasmMemoryBytes');
+    await page.close();
+    console.log(`  ${file.padEnd(26)} ${(peak / 1e6).toFixed(1).padStart(6)} MB`);
+    peaks.push(peak);
+  }
+  const [small = NaN, large = NaN] = peaks;
+  const isMet = Math.max(...peaks) < MOST_WASM_BYTES && large <= small * MOST_MEMORY_GROWTH;
+  console.log(`  target, level and under 128 MB: ${isMet ? 'met' : 'MISSED'}`);
+  return isMet;
+}
+
+await main(async () => {
+  const known = [...WORKLOADS.map(({name}) => name), 'memory'];
+  const named = process.argv.length > 2 ? process.argv.slice(2) : known;
+  if (!named.every((name) => known.includes(name)))
+    throw new SetupError(`The workloads are: ${known.join(', ')}.`);
+  const harness = await startHarness();
+  try {
+    console.log(
+      `\nChromium ${harness.browserVersion}, ${String(cpus().length)} x ${cpus()[0]?.model ?? 'unknown processor'}`
+    );
+    const outcomes = [];
+    for (const workload of WORKLOADS.filter(({name}) => named.includes(name))) {
+      outcomes.push(await compare(harness, workload));
+    }
+    if (named.includes('memory')) outcomes.push(await measureMemory(harness));
+    if (outcomes.includes(false)) process.exitCode = 1;
+  } finally {
+    await harness.close();
+  }
+});
