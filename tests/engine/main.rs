@@ -1,0 +1,16 @@
+//! The Rust side's tests. `filter` and `kernels` also run in the browser, on the vector kernels.
+
+#![allow(clippy::unwrap_used)]
+
+mod filter;
+#[cfg(not(target_arch = "wasm32"))]
+mod ipc;
+mod kernels;
+#[cfg(not(target_arch = "wasm32"))]
+mod parquet_pruning;
+#[cfg(not(target_arch = "wasm32"))]
+mod parquet_reading;
+mod support;
+
+#[cfg(target_arch = "wasm32")]
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
