@@ -6,6 +6,7 @@ import type {ScanSchema} from '../table-types.js';
 export interface Hooks {
   panicked(message: string): void;
   decompressBrotli(input: Uint8Array, length: number): Uint8Array | string;
+  gatherWords(buffer: ArrayBufferLike, offset: number, rows: Uint32Array, output: Int32Array): void;
 }
 
 /** Each request is answered by its return value, or later through `deliver`. */

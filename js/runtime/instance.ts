@@ -1,6 +1,7 @@
 import instantiate from 'glue:core';
 
 import {Lifetime} from '../abort.js';
+import {gatherWords} from '../arrow/gather.js';
 import {ScanError, type ScanErrorCode, messageOf, propertyOf} from '../errors.js';
 import {Asset, type InitOptions, configureAssets} from './assets.js';
 import {decompressBrotli} from './brotli.js';
@@ -22,7 +23,7 @@ export class Instance {
     const panicked = (message: string): void => {
       this.#panic = message;
     };
-    this.#exports.connect({panicked, decompressBrotli});
+    this.#exports.connect({panicked, decompressBrotli, gatherWords});
   }
 
   get isAlive(): boolean {

@@ -8,6 +8,7 @@ pub mod convert;
 mod evaluate;
 pub mod kernels;
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use arrow_array::cast::AsArray;
@@ -22,6 +23,9 @@ pub use evaluate::Evaluator;
 use crate::error::{Result, error, fail};
 use crate::query::Plan;
 
+/// Rows are picked out one by one when no more than one in this many is wanted.
+const SPARSE_RATIO: usize = 8;
+
 /// Consecutive rows of a source, whose columns are loaded only if they are asked for.
 pub trait Piece {
     /// The number of rows.
@@ -29,6 +33,11 @@ pub trait Piece {
 
     /// The top-level column at `root`, in any layout of its type.
     fn column(&self, root: usize) -> Result<ArrayRef>;
+
+    /// Only these few, ascending rows of a column, if they cost less to load than all of it.
+    fn pick(&self, _root: usize, _rows: &[u32]) -> Result<Option<ArrayRef>> {
+        Ok(None)
+    }
 }
 
 /// What is left of a query's offset and limit.
@@ -86,7 +95,10 @@ impl Executor {
         let mut loaded: Vec<Option<ArrayRef>> = vec![None; plan.columns.len()];
         let mut load = |slot: usize| match &loaded[slot] {
             Some(array) => Ok(array.clone()),
-            None => Ok(loaded[slot].insert(load_slot(plan, slot, piece)?).clone()),
+            None => {
+                let array = to_slot(plan, slot, piece.column(plan.columns[slot].root))?;
+                Ok(loaded[slot].insert(array).clone())
+            }
         };
         let evaluate = |filter| self.evaluator.evaluate(filter, piece.rows(), &mut load);
         let mask = plan.filter.as_ref().map(evaluate).transpose()?;
@@ -96,28 +108,38 @@ impl Executor {
             return Ok(Outcome { matched, batch: None });
         }
 
-        let selection = mask.filter(|_| matched < piece.rows()).map(|mask| {
-            let builder = FilterBuilder::new(&BooleanArray::new(mask, None));
-            if plan.outputs.len() > 1 { builder.optimize() } else { builder }.build()
+        let mask = mask.filter(|_| matched < piece.rows());
+        let sparse = mask.as_ref().filter(|_| matched <= piece.rows() / SPARSE_RATIO);
+        let few_rows: Option<Vec<u32>> = sparse.map(|mask| mask.set_indices_u32().collect());
+        let selection = mask.map(|mask| {
+            LazyCell::new(|| {
+                let builder = FilterBuilder::new(&BooleanArray::new(mask, None));
+                if plan.outputs.len() > 1 { builder.optimize() } else { builder }.build()
+            })
         });
         let mut columns = Vec::with_capacity(plan.outputs.len());
-        for slot in &plan.outputs {
-            let mut column = load(*slot)?;
-            if let Some(selection) = &selection {
-                column = selection.filter(&column)?;
-            }
+        for &slot in &plan.outputs {
+            let (root, whole) = (plan.columns[slot].root, loaded[slot].take());
+            let few_rows = few_rows.as_ref().filter(|_| whole.is_none());
+            let column = match few_rows.and_then(|rows| piece.pick(root, rows).transpose()) {
+                Some(picked) => to_slot(plan, slot, picked)?,
+                None => {
+                    let whole =
+                        whole.map_or_else(|| to_slot(plan, slot, piece.column(root)), Ok)?;
+                    selection.as_ref().map_or(Ok(whole.clone()), |rows| rows.filter(&whole))?
+                }
+            };
             columns.push(column.slice(admitted.start, admitted.len()));
         }
         Ok(Outcome { matched, batch: Some(output_batch(plan, columns, admitted.len())?) })
     }
 }
 
-fn load_slot(plan: &Plan, slot: usize, piece: &dyn Piece) -> Result<ArrayRef> {
+/// A slot's array, from its top-level column.
+fn to_slot(plan: &Plan, slot: usize, root: Result<ArrayRef>) -> Result<ArrayRef> {
     let column = &plan.columns[slot];
     let root_type = plan.source.field(column.root).data_type();
-    piece
-        .column(column.root)
-        .and_then(|root| nested_field(convert::to_type(&root, root_type)?, &column.nested))
+    root.and_then(|root| nested_field(convert::to_type(&root, root_type)?, &column.nested))
         .map_err(|error| error.within(&format!("column \"{}\"", column.field.name())))
 }
 

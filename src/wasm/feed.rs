@@ -9,7 +9,7 @@ use arrow_schema::{Fields, Schema};
 use futures::stream;
 use wasm_bindgen::prelude::*;
 
-use super::arrow_js::{Data, Importer};
+use super::arrow_js::{Data, Importer, import_picked};
 use crate::error::Result;
 use crate::exec::Piece;
 use crate::query::Plan;
@@ -93,5 +93,10 @@ impl Piece for FedPiece {
         importer
             .import(&self.batch.child(root)?, stored[root].data_type(), self.rows.clone())
             .map(make_array)
+    }
+
+    fn pick(&self, root: usize, rows: &[u32]) -> Result<Option<ArrayRef>> {
+        let (data, data_type) = (self.batch.child(root)?, self.table.stored[root].data_type());
+        Ok(import_picked(&data, data_type, self.rows.clone(), rows)?.map(make_array))
     }
 }

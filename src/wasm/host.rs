@@ -26,6 +26,9 @@ extern "C" {
     #[wasm_bindgen(method, js_name = decompressBrotli)]
     fn decompress_brotli(this: &Hooks, input: &[u8], length: usize) -> JsValue;
 
+    #[wasm_bindgen(method, js_name = gatherWords)]
+    fn gather_words(this: &Hooks, buffer: &JsValue, offset: f64, rows: &[u32], output: &mut [i32]);
+
     /// What the host does for one task. A request is answered by its return value, or later
     /// through `deliver`. If it fails, the host ends the task itself.
     pub type Requests;
@@ -60,6 +63,11 @@ fn decompress_brotli(input: &[u8], length: usize) -> Result<Vec<u8>, String> {
         Ok(bytes) => Ok(bytes.to_vec()),
         Err(message) => Err(message.as_string().unwrap_or_default()),
     }
+}
+
+/// Fills `output` with the ascending `rows` of the equally wide items at `offset` in `buffer`.
+pub fn gather_words(buffer: &JsValue, offset: f64, rows: &[u32], output: &mut [i32]) {
+    HOOKS.with(|cell| cell.get().map(|hooks| hooks.gather_words(buffer, offset, rows, output)));
 }
 
 pub struct JsHost {

@@ -60,10 +60,15 @@ impl ParquetFile {
         }
         let footer = read_footer(&file, reader).await?;
         let options = ParquetMetaDataOptions::new().with_encoding_stats_as_mask(false);
-        let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options));
         if thrift::has_field(&footer, ENCRYPTION_FIELD) {
             return Err(encrypted());
         }
+        let decode = |footer: &[u8]| {
+            ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options))
+        };
+        let metadata = decode(&footer).or_else(|cause| {
+            thrift::without_private_fields(&footer).map_or(Err(cause), |footer| decode(&footer))
+        });
         let metadata = metadata.map_err(|cause| ScanError::from(cause).within("footer"))?;
         let (layout, schema) = Layout::new(metadata.file_metadata())?;
         // The total in the footer is wrong in some files; the groups' own counts are not.

@@ -7,6 +7,7 @@ const TRUE: u8 = 1;
 const FALSE: u8 = 2;
 const BYTE: u8 = 3;
 const I16: u8 = 4;
+const I32: u8 = 5;
 const I64: u8 = 6;
 const DOUBLE: u8 = 7;
 const BINARY: u8 = 8;
@@ -56,6 +57,18 @@ pub fn has_field(bytes: &[u8], id: i16) -> bool {
     Struct::read(bytes).is_ok_and(|(fields, _)| fields.child(id).is_some())
 }
 
+/// The fields on the way from a footer to its `ColumnMetaData` structs.
+const TO_COLUMN_METADATA: [i16; 3] = [4, 1, 3];
+/// The fields of `ColumnMetaData` whose numbers were once free, and their types.
+const LATE_COLUMN_FIELDS: [(i16, u8); 4] = [(14, I64), (15, I32), (16, STRUCT), (17, STRUCT)];
+
+/// The footer without the private fields that some writers put under numbers which the format has
+/// since taken. Thrift skips a field of the wrong type; the `parquet` crate misreads it.
+pub fn without_private_fields(footer: &[u8]) -> Option<Vec<u8>> {
+    let mut kept = Vec::with_capacity(footer.len());
+    Input(footer).copy_fields(&TO_COLUMN_METADATA, &mut kept).ok().map(|()| kept)
+}
+
 /// Takes an unsigned LEB128 number off the front of `bytes`.
 pub fn take_varint(bytes: &mut &[u8]) -> Result<u64> {
     let mut value = 0;
@@ -86,19 +99,63 @@ impl Input<'_> {
         self.0.split_off(..length).map(drop).ok_or(Fault::Incomplete)
     }
 
+    /// The id and type of the field after the one numbered `last`, unless the struct ends here.
+    fn field_header(&mut self, last: i16) -> Result<Option<(i16, u8)>> {
+        let header = self.byte()?;
+        let id = match header >> 4 {
+            _ if header == 0 => return Ok(None),
+            0 => self.signed()? as i16,
+            step => last.wrapping_add(step.into()),
+        };
+        Ok(Some((id, header & 0x0F)))
+    }
+
+    /// The length of a list, and the type of its items.
+    fn list_header(&mut self) -> Result<(u64, u8)> {
+        let header = self.byte()?;
+        let count = match header >> 4 {
+            15 => take_varint(&mut self.0)?,
+            short => short.into(),
+        };
+        Ok((count, header & 0x0F))
+    }
+
+    fn copy_fields(&mut self, path: &[i16], output: &mut Vec<u8>) -> Result<()> {
+        let mut last = 0;
+        while let Some((id, kind)) = self.field_header(last)? {
+            let (start, is_on_path) = (self.0, path.first() == Some(&id));
+            let (structs, item) = match kind {
+                STRUCT if is_on_path => (1, STRUCT),
+                LIST if is_on_path => self.list_header()?,
+                TRUE | FALSE => (0, STRUCT),
+                _ => self.skip(kind, 0).map(|()| (0, STRUCT))?,
+            };
+            last = id;
+            let is_private = |(late, expected): &(i16, u8)| *late == id && *expected != kind;
+            if !(0..64).contains(&id)
+                || path.is_empty() && LATE_COLUMN_FIELDS.iter().any(is_private)
+            {
+                continue;
+            } else if item != STRUCT {
+                return Err(Fault::Corrupt);
+            }
+            // The long form of the header, which does not depend on the field before.
+            output.extend([kind, id as u8 * 2]);
+            output.extend(&start[..start.len() - self.0.len()]);
+            (0..structs).try_for_each(|_| self.copy_fields(&path[1..], output))?;
+        }
+        output.push(0);
+        Ok(())
+    }
+
     fn fields(&mut self, depth: u32, keep: bool) -> Result<Struct> {
         let (mut fields, mut id) = (Struct::default(), 0_i16);
         if depth > DEEPEST_NESTING {
             return Err(Fault::Corrupt);
         }
-        loop {
-            let header = self.byte()?;
-            id = match header >> 4 {
-                _ if header == 0 => return Ok(fields),
-                0 => self.signed()? as i16,
-                step => id.wrapping_add(step.into()),
-            };
-            match (header & 0x0F, keep) {
+        while let Some((next, kind)) = self.field_header(id)? {
+            id = next;
+            match (kind, keep) {
                 (kind @ (TRUE | FALSE), true) => fields.numbers.push((id, (kind == TRUE).into())),
                 (TRUE | FALSE, false) => {}
                 (I16..=I64, true) => fields.numbers.push((id, self.signed()?)),
@@ -106,6 +163,7 @@ impl Input<'_> {
                 (kind, _) => self.skip(kind, depth + 1)?,
             }
         }
+        Ok(fields)
     }
 
     fn skip(&mut self, kind: u8, depth: u32) -> Result<()> {
@@ -118,12 +176,8 @@ impl Input<'_> {
             BINARY => take_varint(&mut self.0).and_then(|length| self.advance(length)),
             STRUCT => self.fields(depth, false).map(drop),
             LIST | SET => {
-                let header = self.byte()?;
-                let count = match header >> 4 {
-                    15 => take_varint(&mut self.0)?,
-                    short => short.into(),
-                };
-                (0..count).try_for_each(|_| self.skip(header & 0x0F, depth + 1))
+                let (count, item) = self.list_header()?;
+                (0..count).try_for_each(|_| self.skip(item, depth + 1))
             }
             MAP => {
                 let count = take_varint(&mut self.0)?;
@@ -135,5 +189,21 @@ impl Input<'_> {
             }
             _ => Err(Fault::Corrupt),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drops_only_the_column_fields_of_the_wrong_type() {
+        // Fields 14 (an i64), 15 (a list of one i32, not an i32) and 16 (an empty struct).
+        let column = [0xE6, 0x08, 0x19, 0x15, 0x02, 0x1C, 0x00, 0x00];
+        let footer = [&[0x49, 0x1C, 0x19, 0x1C, 0x3C][..], &column, &[0, 0, 0x11, 0]].concat();
+        let column = [I64, 28, 0x08, STRUCT, 32, 0x00, 0x00];
+        let kept = [&[LIST, 8, 0x1C, LIST, 2, 0x1C, STRUCT, 6][..], &column, &[0, 0, TRUE, 10, 0]];
+        assert_eq!(without_private_fields(&footer), Some(kept.concat()));
+        assert_eq!(without_private_fields(&footer[..9]), None);
     }
 }
