@@ -80,3 +80,14 @@ export async function bundlePage(entry, outdir) {
     copyFileSync(join(dist, `tablesift_${name}.wasm`), join(outdir, `tablesift_${name}.wasm`));
   }
 }
+
+/**
+ * @param {string} site the folder to build the demo page in
+ * @returns {Promise<void>}
+ */
+export async function buildDemo(site) {
+  await bundlePage('www/app.ts', site);
+  for (const file of ['index.html', 'style.css', 'sample.parquet']) {
+    copyFileSync(join(root, 'www', file), join(site, file));
+  }
+}

@@ -7,7 +7,7 @@ import {BROWSER_FLAGS, ensureBrowser} from './browser.mjs';
 import {buildPackage} from './package.mjs';
 import {SetupError, cache, main, root, run} from './shell.mjs';
 import {checkSize} from './size.mjs';
-import {ensureRust, ensureWasmPack} from './toolchain.mjs';
+import {ensurePackages, ensureRust, ensureWasmPack} from './toolchain.mjs';
 
 /** @type {Record<string, () => void | Promise<void>>} */
 const SUITES = {
@@ -45,13 +45,14 @@ const SUITES = {
 
   async package() {
     ensureBrowser();
+    // The install tests run offline, from what this leaves in npm's cache.
+    ensurePackages('.', {always: true});
     await buildPackage();
     await checkSize();
     const tests = readdirSync(join(root, 'tests/package')).filter((name) =>
       name.endsWith('.test.mjs')
     );
     run(process.execPath, [
-      '--expose-gc',
       '--test',
       '--test-reporter=spec',
       ...tests.map((name) => `tests/package/${name}`)

@@ -136,9 +136,10 @@ export function ensureWasmPack() {
 /**
  * Installs the development dependencies of a folder, unless those of its lock file are there.
  * @param {string} [folder]
+ * @param {{always?: boolean}} [options]
  * @returns {void}
  */
-export function ensurePackages(folder = '.') {
+export function ensurePackages(folder = '.', {always} = {}) {
   const prefix = join(root, folder);
   const stamp = join(prefix, 'node_modules/.installed-lock');
   const lock = createHash('sha256')
@@ -149,12 +150,13 @@ export function ensurePackages(folder = '.') {
     process.env.npm_lifecycle_event === 'prepare'
       ? existsSync(join(prefix, 'node_modules/esbuild'))
       : read(stamp) === lock;
-  if (isInstalled) return;
+  if (isInstalled && !always) return;
   const args = [
     'ci',
     '--prefix',
     prefix,
     '--ignore-scripts',
+    '--prefer-offline',
     '--include=dev',
     '--no-audit',
     '--no-fund',

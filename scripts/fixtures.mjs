@@ -1,0 +1,10 @@
+// npm run fixtures: writes the test fixtures and the demo's sample again.
+
+import {main, run} from './shell.mjs';
+import {ensurePython} from './toolchain.mjs';
+
+await main(() => {
+  const python = ensurePython('tests/fixtures/requirements.txt');
+  run(python, ['tests/fixtures/generate.py']);
+  run(python, ['www/make_sample.py']);
+});

@@ -1,0 +1,122 @@
+// The built package in Chromium, reading from another origin under a strict content policy.
+
+import assert from 'node:assert/strict';
+import {statSync, writeFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {after, before, describe, test} from 'node:test';
+
+import {launchBrowser} from '../../scripts/browser.mjs';
+import {buildDemo, bundlePage} from '../../scripts/package.mjs';
+import {serve} from '../../scripts/server.mjs';
+import {SAMPLE, fixturePath, root, samplePath, scratchFolder} from './support/index.mjs';
+
+describe('in Chromium', () => {
+  let browser, site, files;
+
+  before(async () => {
+    const folder = scratchFolder();
+    await buildDemo(folder);
+    await bundlePage('dist/index.js', folder);
+    writeFileSync(join(folder, 'blank.html'), '<link rel="icon" href="data:,">');
+    writeFileSync(
+      join(folder, 'worker.js'),
+      `import {openTable} from './index.js';
+       onmessage = async () => postMessage((await (await openTable('sample.parquet')).query()).length);`
+    );
+    const policy = "script-src 'self' 'wasm-unsafe-eval'";
+    site = await serve(folder, {
+      intercept: (_, response) => response.setHeader('content-security-policy', policy)
+    });
+    files = await serve(root, {cors: true});
+    browser = await launchBrowser();
+  });
+
+  after(() => Promise.all([browser, site, files].map((part) => part?.close())));
+
+  async function visit(context, path) {
+    const page = await browser.newPage();
+    const uncaught = [];
+    page.on('pageerror', (error) => uncaught.push(error));
+    context.after(() => page.close().then(() => assert.deepEqual(uncaught, [])));
+    site.log.length = files.log.length = 0;
+    await page.goto(`${site.url}/${path}`);
+    return page;
+  }
+
+  const wasmFetched = () => site.log.map(({url}) => url).filter((url) => url.endsWith('.wasm'));
+
+  test('a page filters a remote file, fetching a part of it and no code that it does not need', async (context) => {
+    const page = await visit(context, 'blank.html');
+    await page.evaluate(async () => (await import('/index.js')).parseSQLPredicate('a = 1'));
+    assert.deepEqual(wasmFetched(), []);
+    const names = await page.evaluate(async (url) => {
+      const {createScanEngine, openTable, parseSQLPredicate} = await import('/index.js');
+      const [cities, engine] = await Promise.all([openTable(url), createScanEngine()]);
+      const predicate = parseSQLPredicate("country = 'Japan' AND population >= 1000000");
+      return [
+        ...(
+          await engine.queryAsync(cities, {predicate, columns: ['name'], limit: 3})
+        ).data.getChild('name')
+      ];
+    }, `${files.url}/www/sample.parquet`);
+    assert.deepEqual(names, SAMPLE.largestInJapan);
+    assert.ok(files.log.every(({method, range}) => method === 'GET' && range));
+    assert.ok(files.log.reduce((sum, {bytes}) => sum + bytes, 0) < statSync(samplePath).size / 3);
+    assert.deepEqual(wasmFetched(), ['/tablesift_core.wasm']);
+  });
+
+  test('Blobs, blob URLs, Brotli, a worker and a host without CORS', async (context) => {
+    const page = await visit(context, 'blank.html');
+    const closed = await serve(root);
+    context.after(closed.close);
+    const outcomes = await page.evaluate(
+      async ([open, closed]) => {
+        const {openTable} = await import('/index.js');
+        const count = (input) =>
+          openTable(input, {retries: 0})
+            .then((table) => table.query())
+            .then(
+              ({length}) => length,
+              ({code}) => code
+            );
+        const blob = await (await fetch('sample.parquet')).blob();
+        const worker = new Worker('worker.js', {type: 'module'});
+        const fromWorker = new Promise((resolve) => (worker.onmessage = ({data}) => resolve(data)));
+        worker.postMessage('go');
+        const inputs = [
+          blob,
+          URL.createObjectURL(blob),
+          `${open}/tests/fixtures/brotli.parquet`,
+          `${closed}/www/sample.parquet`
+        ];
+        return Promise.all([...inputs.map(count), fromWorker]);
+      },
+      [files.url, closed.url]
+    );
+    assert.deepEqual(outcomes, [SAMPLE.rows, SAMPLE.rows, 11, 'NETWORK', SAMPLE.rows]);
+  });
+
+  test('the demo queries its sample, shows errors as text, and opens a picked file', async (context) => {
+    const page = await visit(context, '');
+    const firstRow = () => page.locator('tbody tr').first().locator('td').allTextContents();
+    await page.getByText(/^12 rows in .* by statistics/).waitFor();
+    assert.deepEqual((await firstRow()).slice(0, 3), ['Tokyo', 'Japan', '9733276']);
+
+    await page.getByLabel('Where').fill('"<img src=x>" = 1');
+    await page.getByRole('button', {name: 'Run'}).click();
+    assert.match(await page.getByRole('alert').textContent(), /unknown column "<img src=x>"/);
+
+    await page.getByLabel('or a file').setInputFiles(fixturePath('types.parquet'));
+    await page.getByText(/^11 rows in/).waitFor();
+    const cells = await firstRow();
+    for (const exact of [
+      '-9223372036854775808',
+      '-12345678901234567.891',
+      '0001-01-01',
+      '1969-12-31T23:59:59.999999999',
+      '{x: 1.5, tags: [a, b]}'
+    ]) {
+      assert.ok(cells.includes(exact), `${exact} is not in ${cells}`);
+    }
+  });
+});
