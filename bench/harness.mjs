@@ -3,6 +3,7 @@
 import {createHash} from 'node:crypto';
 import {copyFileSync, existsSync, readFileSync, readdirSync, writeFileSync} from 'node:fs';
 import {basename, join} from 'node:path';
+import {setTimeout as sleep} from 'node:timers/promises';
 
 import {launchBrowser} from '../scripts/browser.mjs';
 import {buildPackage, bundlePage} from '../scripts/package.mjs';
@@ -11,6 +12,8 @@ import {SetupError, cache, root, run} from '../scripts/shell.mjs';
 import {ensurePackages, ensurePython} from '../scripts/toolchain.mjs';
 
 const LINK = {latencyMilliseconds: 40, bitsPerSecond: 100e6};
+/** The last peer's garbage collection and compilation must not run in the next one's time. */
+const SETTLE_MILLISECONDS = 200;
 const PEER_ASSETS = [
   'parquet-wasm/esm/parquet_wasm_bg.wasm',
   '@duckdb/duckdb-wasm/dist/duckdb-eh.wasm',
@@ -82,6 +85,7 @@ export async function startHarness() {
       await page.goto(`${(isCold ? coldPages : warmPages).url}/${peer}.html`, {timeout: 120_000});
       await page.evaluate(`prepare(${JSON.stringify(workload)}, ${JSON.stringify(setting)})`);
       const measure = async () => {
+        await sleep(SETTLE_MILLISECONDS);
         remote.log.length = 0;
         /** @type {{digest: [number, number], start: number, end: number}} */
         const {digest, start, end} = await page.evaluate('measure()');

@@ -24,7 +24,7 @@ export const WORKLOADS = [
     title: 'Numeric filter of an Arrow JS table',
     answer: 'q6',
     peers: ['hand-loop', 'duckdb'],
-    runs: 21,
+    runs: 41,
     target: {peer: 'hand-loop', ratio: 1.5}
   },
   {

@@ -49,7 +49,7 @@ export async function buildPackage() {
     external: ['apache-arrow'],
     plugins: [gluePlugin(wasm)]
   });
-  for (const name of Object.keys(MODULES)) {
+  for (const name of MODULES) {
     copyFileSync(join(wasm, `${name}_bg.wasm`), join(dist, `tablesift_${name}.wasm`));
   }
   runPackage('typescript/bin/tsc', ['--project', 'js']);
@@ -76,7 +76,7 @@ export async function bundlePage(entry, outdir) {
     format: 'esm',
     target: 'es2022'
   });
-  for (const name of Object.keys(MODULES)) {
+  for (const name of MODULES) {
     copyFileSync(join(dist, `tablesift_${name}.wasm`), join(outdir, `tablesift_${name}.wasm`));
   }
 }

@@ -2,7 +2,7 @@
 // earlier install in the cache, then from its own installer, then from conda-forge.
 
 import {createHash} from 'node:crypto';
-import {existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync} from 'node:fs';
+import {existsSync, mkdirSync, readFileSync, readdirSync, utimesSync, writeFileSync} from 'node:fs';
 import {delimiter, join} from 'node:path';
 
 import {SetupError, attempt, cache, findProgram, output, root, run} from './shell.mjs';
@@ -120,7 +120,10 @@ export function ensureRust() {
   // Cargo compares times, so it could take another checkout's build for this one's.
   const owner = join(target, 'checkout');
   if (read(owner) !== root) {
-    for (const crate of ['.', 'modules/brotli']) {
+    const modules = readdirSync(join(root, 'modules'), {withFileTypes: true})
+      .filter((entry) => entry.isDirectory())
+      .map(({name}) => `modules/${name}`);
+    for (const crate of ['.', ...modules]) {
       utimesSync(join(root, crate, 'src/lib.rs'), new Date(), new Date());
     }
     mkdirSync(target, {recursive: true});

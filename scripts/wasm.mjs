@@ -18,8 +18,8 @@ import {join} from 'node:path';
 import {cache, root, run} from './shell.mjs';
 import {WASM_TARGET, ensureRust} from './toolchain.mjs';
 
-/** Each module's name, and its crate. */
-export const MODULES = {core: 'tablesift', brotli: 'tablesift-brotli'};
+/** The wasm modules, each a crate in `modules/`. */
+export const MODULES = ['core', 'brotli'];
 
 const SOURCES = ['Cargo.toml', 'Cargo.lock', '.cargo', 'src', 'modules', 'scripts/wasm.mjs'];
 const BUILDS_KEPT = 8;
@@ -38,7 +38,8 @@ function compileInto(folder) {
   // Panic messages hold source paths, which must not name the builder's home folder.
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
   const flags = JSON.stringify([`--remap-path-prefix=${cargoHome}=cargo`]);
-  for (const [name, crate] of Object.entries(MODULES)) {
+  for (const name of MODULES) {
+    const crate = `tablesift-${name}`;
     // Cargo skips link-time optimisation for a crate that is also an rlib, hence `cargo rustc`.
     run('cargo', [
       ...['rustc', '--locked', '--release', '--package', crate, '--lib', '--crate-type', 'cdylib'],

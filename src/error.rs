@@ -63,7 +63,8 @@ impl ScanError {
 }
 
 /// Builds a [`ScanError`] from a [`Code`] variant and a format string.
-macro_rules! error {
+#[macro_export]
+macro_rules! scan_error {
     ($code:ident, $($message:tt)+) => {
         $crate::error::ScanError {
             code: $crate::error::Code::$code,
@@ -73,13 +74,14 @@ macro_rules! error {
 }
 
 /// Returns early with an [`error!`].
-macro_rules! fail {
+#[macro_export]
+macro_rules! scan_fail {
     ($($arguments:tt)+) => {
         return Err($crate::error::error!($($arguments)+))
     };
 }
 
-pub(crate) use {error, fail};
+pub use {scan_error as error, scan_fail as fail};
 
 impl fmt::Display for ScanError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

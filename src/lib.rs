@@ -1,7 +1,9 @@
 //! The scan engine behind the `tablesift` npm package. `docs/architecture.md` is the tour.
 //!
-//! Imports point one way: `wasm` > `format` > `source` > `exec`, `prune` > `query`.
+//! Imports point one way: `format` > `source` > `exec`, `prune` > `query`.
 
+#[cfg(target_arch = "wasm32")]
+pub mod bridge;
 pub mod error;
 pub mod exec;
 pub mod format;
@@ -9,5 +11,3 @@ pub mod plain;
 pub mod prune;
 pub mod query;
 pub mod source;
-#[cfg(target_arch = "wasm32")]
-mod wasm;

@@ -21,6 +21,7 @@ interface JsType {
   indices: JsType;
   dictionary: JsType;
   isOrdered: boolean;
+  toString(): string;
 }
 
 interface JsField {
@@ -110,11 +111,7 @@ function describeChildren(fields: JsField[], parents: JsData[], allNullable: boo
     // The data is what counts: Arrow JS mixes up the types of fields that share a name, and does
     // not hold columns to their `nullable` flags.
     const type = chunks[0]?.type ?? field.type;
-    if (
-      chunks.some(
-        (chunk) => chunk.type !== type && String(chunk.type as unknown) !== String(type as unknown)
-      )
-    ) {
+    if (chunks.some((chunk) => chunk.type !== type && chunk.type.toString() !== type.toString())) {
       throw new ScanError('SCHEMA_MISMATCH', `the chunks of column "${field.name}" differ in type`);
     }
     const timezone = (TYPE_NAMES[type.typeId] === 'dictionary' ? type.dictionary : type).timezone;

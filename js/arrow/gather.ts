@@ -8,10 +8,13 @@ export function gatherWords(
   rows: Uint32Array,
   output: Int32Array
 ): void {
-  const width = output.length / rows.length;
-  const input = new Int32Array(buffer, offset, ((rows.at(-1) as number) + 1) * width);
-  for (let index = 0, to = 0; index < rows.length; index++) {
-    const from = (rows[index] as number) * width;
-    for (let word = 0; word < width; word++) output[to++] = input[from + word] as number;
+  const count = rows.length;
+  const width = (output.length / count) | 0;
+  const input = new Int32Array(buffer, offset, ((rows[count - 1] as number) + 1) * width);
+  // Nearly every row misses the cache. A short inner loop lets the processor wait for many at once.
+  for (let word = 0; word < width; word++) {
+    for (let index = 0; index < count; index++) {
+      output[index * width + word] = input[(rows[index] as number) * width + word] as number;
+    }
   }
 }

@@ -1,4 +1,4 @@
-// The interface of the core module; `src/wasm` documents the other side.
+// The interface of the core module; `modules/core` documents the other side.
 
 import type {ScanDetails, ScanExplain} from '../query-types.js';
 import type {ScanSchema} from '../table-types.js';
@@ -46,7 +46,11 @@ export interface Counters {
   limitMet: boolean;
 }
 
-export type Step<T> = {value: T} | 'again' | 'waiting' | 'done';
+export const AGAIN = 0;
+export const WAITING = 1;
+export const DONE = 2;
+
+export type Step<T> = {value: T} | typeof AGAIN | typeof WAITING | typeof DONE;
 
 export type PlanColumns = Pick<
   ScanExplain,

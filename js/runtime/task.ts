@@ -2,7 +2,7 @@ import {linkSignal, onAbort} from '../abort.js';
 import {ScanError} from '../errors.js';
 import type {OpenedFile} from '../storage/opened-file.js';
 import {brotliAsset} from './brotli.js';
-import type {CoreExports, Requests, Step} from './exports.js';
+import {type CoreExports, DONE, type Requests, type Step, WAITING} from './exports.js';
 import type {Instance} from './instance.js';
 import {pauseIfDue} from './scheduler.js';
 
@@ -65,9 +65,9 @@ export class Task<T> {
       if (pause) await pause;
       const step = this.#step();
       if (typeof step === 'object') return step.value;
-      if (step === 'done') return undefined;
+      if (step === DONE) return undefined;
       onStep?.();
-      if (step === 'waiting') await this.#awaitAnswer();
+      if (step === WAITING) await this.#awaitAnswer();
     }
   }
 
@@ -76,8 +76,8 @@ export class Task<T> {
     for (;;) {
       const step = this.#step();
       if (typeof step === 'object') return step.value;
-      if (step === 'done') return undefined;
-      if (step === 'waiting') throw new ScanError('INTERNAL', 'a synchronous query had to wait');
+      if (step === DONE) return undefined;
+      if (step === WAITING) throw new ScanError('INTERNAL', 'a synchronous query had to wait');
       onStep?.();
     }
   }

@@ -7,24 +7,21 @@ mod condition;
 pub mod convert;
 mod evaluate;
 pub mod kernels;
+mod selection;
 
-use std::cell::LazyCell;
 use std::rc::Rc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, make_array};
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, make_array};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
-use arrow_select::filter::FilterBuilder;
 
 pub use coalesce::Coalescer;
 pub use evaluate::Evaluator;
 
+use self::selection::Selection;
 use crate::error::{Result, error, fail};
 use crate::query::Plan;
-
-/// Rows are picked out one by one when no more than one in this many is wanted.
-const SPARSE_RATIO: usize = 8;
 
 /// Consecutive rows of a source, whose columns are loaded only if they are asked for.
 pub trait Piece {
@@ -108,25 +105,19 @@ impl Executor {
             return Ok(Outcome { matched, batch: None });
         }
 
-        let mask = mask.filter(|_| matched < piece.rows());
-        let sparse = mask.as_ref().filter(|_| matched <= piece.rows() / SPARSE_RATIO);
-        let few_rows: Option<Vec<u32>> = sparse.map(|mask| mask.set_indices_u32().collect());
-        let selection = mask.map(|mask| {
-            LazyCell::new(|| {
-                let builder = FilterBuilder::new(&BooleanArray::new(mask, None));
-                if plan.outputs.len() > 1 { builder.optimize() } else { builder }.build()
-            })
-        });
+        let selection =
+            mask.filter(|_| matched < piece.rows()).map(|mask| Selection::new(mask, matched));
         let mut columns = Vec::with_capacity(plan.outputs.len());
         for &slot in &plan.outputs {
             let (root, whole) = (plan.columns[slot].root, loaded[slot].take());
-            let few_rows = few_rows.as_ref().filter(|_| whole.is_none());
+            let few_rows =
+                selection.as_ref().filter(|_| whole.is_none()).and_then(Selection::few_rows);
             let column = match few_rows.and_then(|rows| piece.pick(root, rows).transpose()) {
                 Some(picked) => to_slot(plan, slot, picked)?,
                 None => {
                     let whole =
                         whole.map_or_else(|| to_slot(plan, slot, piece.column(root)), Ok)?;
-                    selection.as_ref().map_or(Ok(whole.clone()), |rows| rows.filter(&whole))?
+                    selection.as_ref().map_or(Ok(whole.clone()), |rows| rows.of(&whole))?
                 }
             };
             columns.push(column.slice(admitted.start, admitted.len()));

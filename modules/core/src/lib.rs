@@ -1,13 +1,14 @@
-//! The exports that `js/runtime` calls; the only module that knows about JavaScript.
+//! The core wasm module: the exports that `js/runtime` calls.
 //!
 //! Every export is synchronous. JavaScript owns the promises and calls [`poll`] inside try/catch,
 //! so a trap becomes a rejection instead of a promise that never settles. Objects are known by
 //! number, so nothing on the JavaScript side can reach into an instance that has trapped.
 
+#![cfg(target_arch = "wasm32")]
+
 mod arrow_js;
 mod feed;
 mod host;
-mod value;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -22,12 +23,12 @@ use wasm_bindgen::prelude::*;
 
 use self::feed::{FedTable, Feed};
 use self::host::{Hooks, JsHost, Requests};
-use self::value::{from_js, to_js};
-use crate::error::{Result, ScanError, error};
-use crate::format;
-use crate::plain::Plain;
-use crate::query::{Plan, Query, portable_schema};
-use crate::source::{
+use tablesift::bridge::{self, from_js, from_json_data, to_js};
+use tablesift::error::{Result, error};
+use tablesift::format;
+use tablesift::plain::Plain;
+use tablesift::query::{Plan, Query, portable_schema};
+use tablesift::source::{
     Encoded, File, Items, Reader, Report, Scan, Source, encode_batches, encode_table,
 };
 
@@ -77,16 +78,6 @@ fn task(id: u32) -> Result<Rc<Task>> {
         .ok_or_else(|| error!(Internal, "no task {id}"))
 }
 
-/// Thrown as plain data, which tells it apart from a trap.
-impl From<ScanError> for JsValue {
-    fn from(error: ScanError) -> Self {
-        to_js(&Plain::object([
-            ("scanCode", error.code.name().into()),
-            ("message", Plain::Text(error.message)),
-        ]))
-    }
-}
-
 /// Connects a new instance to its host.
 #[wasm_bindgen]
 pub fn connect(hooks: Hooks) {
@@ -118,7 +109,7 @@ pub fn open_file(
 #[wasm_bindgen(js_name = openFeed)]
 pub fn open_feed(schema: &JsValue, row_count: Option<f64>, feed: Feed) -> Result<JsValue> {
     let table = FedTable::new(
-        &portable_schema::read(&from_js(schema)?)?,
+        &portable_schema::read(&from_json_data(schema)?)?,
         row_count.map(|rows| rows as u64),
         feed,
     );
@@ -166,8 +157,13 @@ impl Wake for Woken {
     }
 }
 
-/// Does a short stretch of a task's work. Gives `{value}`; or `"again"` when there is more to do,
-/// `"waiting"` when the host must answer a request first, and `"done"` at the end.
+/// The task has more to do.
+const AGAIN: u8 = 0;
+/// The host must answer one of the task's requests first.
+const WAITING: u8 = 1;
+const DONE: u8 = 2;
+
+/// Does a short stretch of a task's work. Gives `{value}`; or [`AGAIN`], [`WAITING`] or [`DONE`].
 #[wasm_bindgen]
 pub fn poll(task_id: u32) -> Result<JsValue> {
     let (task, woken) = (task(task_id)?, Arc::new(Woken::default()));
@@ -176,17 +172,17 @@ pub fn poll(task_id: u32) -> Result<JsValue> {
         .borrow_mut()
         .poll_next_unpin(&mut Context::from_waker(&Waker::from(woken.clone())))?;
     Ok(match polled {
-        Poll::Ready(Some(Output::Value(plain))) => value::object(&[("value", to_js(&plain))]),
+        Poll::Ready(Some(Output::Value(plain))) => bridge::object(&[("value", to_js(&plain))]),
         Poll::Ready(Some(Output::Encoded(encoded))) if !encoded.parts.is_empty() => {
-            let ipc = value::concatenate(&encoded.parts).into();
-            value::object(&[(
+            let ipc = bridge::concatenate(&encoded.parts).into();
+            bridge::object(&[(
                 "value",
-                value::object(&[("rows", encoded.rows.into()), ("ipc", ipc)]),
+                bridge::object(&[("rows", encoded.rows.into()), ("ipc", ipc)]),
             )])
         }
-        Poll::Ready(None) => "done".into(),
-        Poll::Pending if !woken.0.load(Ordering::Relaxed) => "waiting".into(),
-        _ => "again".into(),
+        Poll::Ready(None) => DONE.into(),
+        Poll::Pending if !woken.0.load(Ordering::Relaxed) => WAITING.into(),
+        _ => AGAIN.into(),
     })
 }
 

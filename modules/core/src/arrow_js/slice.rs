@@ -7,7 +7,7 @@ use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer};
 use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 
 use super::data::{Data, View, copy, copy_available, too_short};
-use crate::error::{Result, fail};
+use tablesift::error::{Result, fail};
 
 /// Some rows of one array.
 pub struct Slice<'a> {

@@ -11,8 +11,8 @@ use futures::{FutureExt, TryFutureExt, future};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
-use crate::error::error;
-use crate::source::{BrotliDecoder, Host, Pending};
+use tablesift::error::error;
+use tablesift::source::{BrotliDecoder, Host, Pending};
 
 #[wasm_bindgen]
 extern "C" {

@@ -20,7 +20,7 @@ use wasm_bindgen::prelude::*;
 pub use self::data::Data;
 use self::data::{Vector, gather, too_short};
 use self::slice::{Slice, widen};
-use crate::error::{Result, fail};
+use tablesift::error::{Result, fail};
 
 fn as_rows(extent: Range<u64>) -> Result<Range<usize>> {
     Ok(extent.start as usize..extent.end.try_into().map_err(|_| too_short())?)

@@ -6,8 +6,8 @@ use arrow_buffer::{ArrowNativeType, Buffer, MutableBuffer};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use crate::error::{Result, ScanError, error};
-use crate::wasm::host::gather_words;
+use crate::host::gather_words;
+use tablesift::error::{Result, ScanError, error};
 
 #[wasm_bindgen]
 extern "C" {

@@ -10,14 +10,15 @@ use futures::stream;
 use wasm_bindgen::prelude::*;
 
 use super::arrow_js::{Data, Importer, import_picked};
-use crate::error::Result;
-use crate::exec::Piece;
-use crate::query::Plan;
-use crate::query::types::output_schema;
-use crate::source::{Description, Reader, Report, Rows, Source};
+use tablesift::error::Result;
+use tablesift::exec::Piece;
+use tablesift::query::Plan;
+use tablesift::query::types::output_schema;
+use tablesift::source::{Description, Reader, Report, Rows, Source};
 
-/// Few enough that a piece's columns are still in the processor's cache when they are tested.
-const PIECE_ROWS: usize = 32_768;
+/// Few enough that a column is still in the processor's cache when it is tested, and enough that
+/// the calls into JavaScript for each piece cost little.
+const PIECE_ROWS: usize = 65_536;
 
 #[wasm_bindgen]
 extern "C" {

@@ -1,10 +1,10 @@
-//! Copying plain data between JavaScript and Rust.
+//! Copying plain data between JavaScript and Rust, for the wasm modules in `modules/`.
 
 use arrow_buffer::Buffer;
-use js_sys::{Array, BigInt, Date, Object, Uint8Array};
+use js_sys::{Array, BigInt, Date, JSON, Object, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use crate::error::{Result, fail};
+use crate::error::{Result, ScanError, fail};
 use crate::plain::Plain;
 
 /// These stop a cyclic or endlessly shared object graph; no real query comes near them.
@@ -18,8 +18,25 @@ extern "C" {
     fn type_tag(value: &JsValue) -> String;
 }
 
+/// Thrown as plain data, which tells it apart from a trap.
+impl From<ScanError> for JsValue {
+    fn from(error: ScanError) -> Self {
+        to_js(&Plain::object([
+            ("scanCode", error.code.name().into()),
+            ("message", Plain::Text(error.message)),
+        ]))
+    }
+}
+
+/// Copies plain data out of JavaScript.
 pub fn from_js(value: &JsValue) -> Result<Plain> {
     read(value, 0, &mut 0)
+}
+
+/// As [`from_js`] but quicker, for schemas and other data in which no `Date` or bytes belong.
+pub fn from_json_data(value: &JsValue) -> Result<Plain> {
+    let text = JSON::stringify(value).ok().and_then(|text| text.as_string());
+    text.and_then(|text| Plain::from_json(&text)).map_or_else(|| from_js(value), Ok)
 }
 
 fn read(value: &JsValue, depth: usize, count: &mut usize) -> Result<Plain> {
@@ -63,7 +80,13 @@ fn read(value: &JsValue, depth: usize, count: &mut usize) -> Result<Plain> {
     })
 }
 
+/// Copies plain data into JavaScript. [`Plain::Null`] becomes `undefined`.
 pub fn to_js(value: &Plain) -> JsValue {
+    if matches!(value, Plain::List(_) | Plain::Object(_))
+        && let Some(parsed) = value.to_json().and_then(|text| JSON::parse(&text).ok())
+    {
+        return parsed;
+    }
     match value {
         Plain::Null => JsValue::UNDEFINED,
         Plain::Boolean(boolean) => (*boolean).into(),
@@ -79,7 +102,7 @@ pub fn to_js(value: &Plain) -> JsValue {
     }
 }
 
-/// Keys come from files; `fromEntries` treats `__proto__` like any other.
+/// An object. Keys come from files; `fromEntries` treats `__proto__` like any other.
 pub fn object(entries: &[(&str, JsValue)]) -> JsValue {
     let entries: Array =
         entries.iter().map(|(key, value)| Array::of2(&(*key).into(), value)).collect();

@@ -1,6 +1,8 @@
 //! JavaScript's plain data, as Rust sees it. Queries come in and reports go out in this form, so
 //! their validation and layout are tested natively.
 
+mod json;
+
 /// A value that survives `structuredClone`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plain {
