@@ -11,7 +11,9 @@ export function asBytes(value: unknown): Uint8Array | undefined {
 }
 
 /** The parts as one array; a single part is not copied. */
-export function joinBytes(parts: readonly Uint8Array<ArrayBuffer>[]): Uint8Array<ArrayBuffer> {
+export function joinBytes<Backing extends ArrayBufferLike>(
+  parts: readonly Uint8Array<Backing>[]
+): Uint8Array<Backing | ArrayBuffer> {
   if (parts.length === 1 && parts[0]) return parts[0];
   const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
   let offset = 0;

@@ -149,10 +149,23 @@ export interface ScanExecutionTelemetry {
   details?: ScanDetails & {
     /** How many ranges were read. */
     requests?: number;
-    /** The size of wasm memory, which all scans share and which never shrinks. */
+    /** The size of the wasm memory in use, which all scans share and which never shrinks. */
     wasmMemoryBytes?: number;
   };
+  /** In a federation, a report for each source that was read. */
+  sources?: readonly ScanSourceExecutionTelemetry[];
   error?: unknown;
+}
+
+/** What a federation's scan did in one of its sources. */
+export interface ScanSourceExecutionTelemetry extends Omit<
+  ScanExecutionTelemetry,
+  'sourcesPlanned' | 'sourcesRead' | 'batchesRead' | 'sources'
+> {
+  sourceType: string;
+  sourceId?: string;
+  sourceIndex?: number;
+  batchesDecoded: number;
 }
 
 /** Receives a scan's one report. */

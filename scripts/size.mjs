@@ -38,5 +38,7 @@ export async function checkSize() {
   console.log(
     `${kilobytes(total)} Brotli in all, of a budget of ${kilobytes(BUDGET_BYTES).trim()}`
   );
+  const text = readFileSync(join(root, 'dist/tablesift_text.wasm'));
+  console.log(`${kilobytes(brotliCompressSync(text).length)} Brotli more for CSV and JSON`);
   if (total > BUDGET_BYTES) throw new SetupError('The download is over its budget.');
 }

@@ -13,7 +13,7 @@ import {ensurePackages, ensureRust, ensureWasmPack} from './toolchain.mjs';
 const SUITES = {
   rust() {
     ensureRust();
-    run('cargo', ['test', '--locked']);
+    run('cargo', ['test', '--locked', '--workspace']);
   },
 
   wasm() {

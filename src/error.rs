@@ -14,6 +14,8 @@ pub enum Code {
     UnknownColumn,
     /// A comparison makes no sense for its column.
     TypeMismatch,
+    /// Tables that should be read as one differ in their columns.
+    SchemaMismatch,
     /// A value does not fit its output type.
     Overflow,
     /// A valid feature that is not implemented.
@@ -33,6 +35,7 @@ impl Code {
             Self::InvalidQuery => "INVALID_QUERY",
             Self::UnknownColumn => "UNKNOWN_COLUMN",
             Self::TypeMismatch => "TYPE_MISMATCH",
+            Self::SchemaMismatch => "SCHEMA_MISMATCH",
             Self::Overflow => "OVERFLOW",
             Self::Unsupported => "UNSUPPORTED",
             Self::InvalidData => "INVALID_DATA",

@@ -1,11 +1,12 @@
 //! The scan engine behind the `tablesift` npm package. `docs/architecture.md` is the tour.
 //!
-//! Imports point one way: `format` > `source` > `exec`, `prune` > `query`.
+//! Imports point one way: `format`, `federation` > `source` > `exec`, `prune` > `query`.
 
 #[cfg(target_arch = "wasm32")]
 pub mod bridge;
 pub mod error;
 pub mod exec;
+pub mod federation;
 pub mod format;
 pub mod plain;
 pub mod prune;

@@ -61,7 +61,10 @@ function showRows({data, length, schema}: ScanResult): void {
   part('rows').replaceChildren(element('thead', header), element('tbody', ...rows));
 }
 
-function summarise(telemetry: ScanExecutionTelemetry, {statistics}: ScanQueryMetadata): string {
+function summarise(
+  telemetry: ScanExecutionTelemetry,
+  {statistics, warnings = []}: ScanQueryMetadata
+): string {
   const count = (number: number | bigint = 0): string =>
     number.toLocaleString('en', {maximumFractionDigits: 0});
   const {rowsReturned, durationMilliseconds, bytesFetched, details} = telemetry;
@@ -71,9 +74,10 @@ function summarise(telemetry: ScanExecutionTelemetry, {statistics}: ScanQueryMet
   });
   return [
     `${count(rowsReturned)} ${rowsReturned === 1 ? 'row' : 'rows'} in ${count(durationMilliseconds)} ms.`,
-    `Read ${count(bytesFetched)} of the file's ${count(statistics?.byteLength)} bytes.`,
+    `Read ${count(bytesFetched)}${statistics?.byteLength ? ` of the file's ${count(statistics.byteLength)}` : ''} bytes.`,
     skipped.length > 0 ? `Rows skipped: ${skipped.join(', ')}.` : '',
-    rowsReturned > MOST_ROWS_SHOWN ? `Showing the first ${count(MOST_ROWS_SHOWN)}.` : ''
+    rowsReturned > MOST_ROWS_SHOWN ? `Showing the first ${count(MOST_ROWS_SHOWN)}.` : '',
+    ...warnings
   ].join(' ');
 }
 

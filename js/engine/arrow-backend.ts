@@ -1,13 +1,15 @@
 import {Lifetime} from '../abort.js';
 import {ScanError} from '../errors.js';
-import {init} from '../runtime/instance.js';
+import {federations} from '../federation/plan.js';
+import {queryFederation} from '../federation/scan.js';
+import {init} from '../runtime/core.js';
 import {type Binding, asMemoryTable, bindTable} from '../source/binding.js';
 import {makeExplain, planColumns} from '../source/explain.js';
 import {IN_MEMORY} from '../source/metadata.js';
-import {BuiltInTable} from '../source/open-table.js';
 import {prepareQuery} from '../source/query.js';
 import {type Scannable, scanTable, scanTableNow} from '../source/scan.js';
-import {bindThirdParty, isSource} from './third-party.js';
+import {BuiltInTable} from '../source/table.js';
+import {bindThirdParty, describeThirdParty, isSource} from '../source/third-party.js';
 import type {ScanBackend} from './types.js';
 
 function bindInput(input: unknown): Binding {
@@ -26,8 +28,10 @@ function asScannable(input: unknown, lifetime: Lifetime): Scannable {
   if (input instanceof BuiltInTable) return BuiltInTable.scannable(input, lifetime);
   return {
     lifetimes: [lifetime],
-    bind: (query, signal) =>
-      isSource(input) ? bindThirdParty(input, query, signal) : bindInput(input)
+    bind: async (query, signal) =>
+      isSource(input)
+        ? bindThirdParty(await describeThirdParty(input, signal), query, signal)
+        : bindInput(input)
   };
 }
 
@@ -38,7 +42,12 @@ export async function createArrowBackend(): Promise<Required<ScanBackend>> {
   return {
     name: 'arrow',
     query: (table, query) => scanTableNow(() => bindInput(table), query),
-    queryAsync: (input, query) => scanTable(asScannable(input, lifetime), query),
+    queryAsync: (input, query) => {
+      const federation = federations.get(input);
+      return federation
+        ? queryFederation(federation, query, lifetime)
+        : scanTable(asScannable(input, lifetime), query);
+    },
     explain(table, query) {
       const {portable, signal} = prepareQuery(query);
       const binding = bindInput(table);

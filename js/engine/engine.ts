@@ -1,11 +1,11 @@
 import {Lifetime} from '../abort.js';
 import {ScanError, toScanError} from '../errors.js';
 import type {ArrowQueryOptions} from '../query-types.js';
+import {isSource} from '../source/third-party.js';
 import type {TableScanSource} from '../source/types.js';
 import {parseSQLPredicate} from '../sql/parse-predicate.js';
 import type {ScanResult, TableInput} from '../table-types.js';
 import {createArrowBackend} from './arrow-backend.js';
-import {isSource} from './third-party.js';
 import type {
   ScanBackend,
   ScanBackendLoader,

@@ -10,8 +10,11 @@ export interface InitOptions {
 /** Bundlers find assets by this exact form of expression. */
 const DEFAULT_LOCATIONS = {
   'tablesift_core.wasm': () => new URL('./tablesift_core.wasm', import.meta.url),
-  'tablesift_brotli.wasm': () => new URL('./tablesift_brotli.wasm', import.meta.url)
+  'tablesift_brotli.wasm': () => new URL('./tablesift_brotli.wasm', import.meta.url),
+  'tablesift_text.wasm': () => new URL('./tablesift_text.wasm', import.meta.url)
 };
+
+export type AssetName = keyof typeof DEFAULT_LOCATIONS;
 
 let locateAsset: InitOptions['locateAsset'];
 
@@ -35,12 +38,12 @@ async function compile(location: string): Promise<WebAssembly.Module> {
 
 /** A wasm file of the package, compiled once. A load that fails is tried again next time. */
 export class Asset {
-  readonly #fileName: keyof typeof DEFAULT_LOCATIONS;
+  readonly #fileName: AssetName;
   #loading: Promise<void> | undefined;
   /** Set once `load` has succeeded. */
   module: WebAssembly.Module | undefined;
 
-  constructor(fileName: keyof typeof DEFAULT_LOCATIONS) {
+  constructor(fileName: AssetName) {
     this.#fileName = fileName;
   }
 

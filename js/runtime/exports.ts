@@ -1,6 +1,8 @@
 // The interface of the core module; `modules/core` documents the other side.
 
+import type {FederatedTableSourceEntry, FederatedTableSourceExplain} from '../federation/types.js';
 import type {ScanDetails, ScanExplain} from '../query-types.js';
+import type {PortableQuery} from '../source/query.js';
 import type {ScanSchema} from '../table-types.js';
 
 export interface Hooks {
@@ -42,6 +44,8 @@ export interface Counters {
   rowsTested: number;
   rowsRetained: number;
   rowsPruned: number;
+  /** Rows that met the predicate, including those that the offset passed over. */
+  rowsMatched: number;
   fraction?: number;
   limitMet: boolean;
 }
@@ -57,9 +61,27 @@ export type PlanColumns = Pick<
   `${'source' | 'output' | 'required' | 'predicate'}Columns`
 >;
 
+/** A source of a federation. */
+export interface Member {
+  entry: FederatedTableSourceEntry;
+  schema: ScanSchema;
+}
+
 export interface CoreExports {
   memory: WebAssembly.Memory;
   connect(hooks: Hooks): void;
+  chooseFormat(head: Uint8Array, location: string, given: string | undefined): string | undefined;
+  reconcile(members: Member[], isUnion: boolean, declared: ScanSchema | undefined): ScanSchema;
+  explainMember(
+    member: Member,
+    schema: ScanSchema
+  ): Pick<FederatedTableSourceExplain, 'sourceColumns' | 'outputColumns' | 'normalizedTypes'>;
+  delegate(
+    member: Member,
+    schema: ScanSchema,
+    query: PortableQuery
+  ): {asked: PortableQuery; residual: PortableQuery} | undefined;
+  conform(member: Member, schema: ScanSchema, source: number, asked: PortableQuery): number;
   openFile(
     location: string,
     size: number,

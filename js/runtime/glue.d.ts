@@ -11,3 +11,9 @@ declare module 'glue:brotli' {
     decompress(input: Uint8Array, expectedLength: number): Uint8Array;
   };
 }
+
+declare module 'glue:text' {
+  export default function instantiate(
+    module: WebAssembly.Module
+  ): import('../text/module.js').TextExports;
+}

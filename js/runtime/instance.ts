@@ -1,29 +1,19 @@
-import instantiate from 'glue:core';
-
 import {Lifetime} from '../abort.js';
-import {gatherWords} from '../arrow/gather.js';
 import {ScanError, type ScanErrorCode, messageOf, propertyOf} from '../errors.js';
-import {Asset, type InitOptions, configureAssets} from './assets.js';
-import {decompressBrotli} from './brotli.js';
-import type {CoreExports} from './exports.js';
+import {Asset, type AssetName} from './assets.js';
 
-const coreAsset = new Asset('tablesift_core.wasm');
-
-let current: Instance | undefined;
-
-/** One instance of the core module. After a trap its memory cannot be trusted, so it is replaced. */
-export class Instance {
+/** One instance of a wasm module. After a trap its memory cannot be trusted, so it is replaced. */
+export class Instance<Exports> {
   /** Ends when it traps. */
   readonly lifetime = new Lifetime();
-  #exports: CoreExports | undefined;
+  #exports: Exports | undefined;
   #panic: string | undefined;
 
-  constructor(module: WebAssembly.Module) {
-    this.#exports = instantiate(module);
-    const panicked = (message: string): void => {
+  /** `start` is given a function for the module to call with the message of a panic. */
+  constructor(start: (panicked: (message: string) => void) => Exports) {
+    this.#exports = start((message) => {
       this.#panic = message;
-    };
-    this.#exports.connect({panicked, decompressBrotli, gatherWords});
+    });
   }
 
   get isAlive(): boolean {
@@ -31,10 +21,10 @@ export class Instance {
   }
 
   /** Calls into wasm; whatever goes wrong comes out as a `ScanError`. `subject` is what is being read. */
-  call<T>(work: (exports: CoreExports) => T, subject?: string): T {
+  call<T>(work: (exports: Exports) => T, subject?: string): T {
     this.lifetime.check();
     try {
-      return work(this.#exports as CoreExports);
+      return work(this.#exports as Exports);
     } catch (thrown) {
       const code = propertyOf(thrown, 'scanCode') as ScanErrorCode | undefined;
       if (code) throw new ScanError(code, propertyOf(thrown, 'message') as string);
@@ -46,12 +36,9 @@ export class Instance {
     }
   }
 
-  /** Frees a source or a task, unless it has gone with the instance. */
-  release(id: number): void {
-    if (!this.isAlive) return;
-    this.call((exports) => {
-      exports.release(id);
-    });
+  /** Frees something, unless it has gone with the instance. */
+  free(work: (exports: Exports) => void): void {
+    if (this.isAlive) this.call(work);
   }
 
   #explainTrap(cause: unknown, subject: string | undefined): ScanError {
@@ -74,28 +61,29 @@ export class Instance {
   }
 }
 
-/** The working instance. */
-export function currentInstance(): Instance {
-  if (current?.isAlive) return current;
-  if (!coreAsset.module)
-    throw new ScanError('NOT_INITIALIZED', 'the engine has not loaded; await init() first');
-  try {
-    return (current = new Instance(coreAsset.module));
-  } catch (cause) {
-    throw new ScanError('NOT_INITIALIZED', `the engine could not start: ${messageOf(cause)}`, {
-      cause
-    });
-  }
-}
+type Start<Exports> = (module: WebAssembly.Module, panicked: (message: string) => void) => Exports;
 
-/**
- * Loads the engine. It is optional, since every async call loads what it needs: use it to start
- * early, or to say where the wasm files are.
- *
- * @throws ScanError `NOT_INITIALIZED` if the wasm cannot be loaded. It may be called again.
- */
-export async function init(options: InitOptions = {}): Promise<void> {
-  configureAssets(options);
-  await coreAsset.load();
-  currentInstance();
+/** A wasm file of the package, and its working instance. */
+export class WasmModule<Exports> extends Asset {
+  readonly #start: Start<Exports>;
+  #current: Instance<Exports> | undefined;
+
+  constructor(fileName: AssetName, start: Start<Exports>) {
+    super(fileName);
+    this.#start = start;
+  }
+
+  instance(): Instance<Exports> {
+    const {module} = this;
+    if (this.#current?.isAlive) return this.#current;
+    if (!module)
+      throw new ScanError('NOT_INITIALIZED', 'the engine has not loaded; await init() first');
+    try {
+      return (this.#current = new Instance((panicked) => this.#start(module, panicked)));
+    } catch (cause) {
+      throw new ScanError('NOT_INITIALIZED', `the engine could not start: ${messageOf(cause)}`, {
+        cause
+      });
+    }
+  }
 }

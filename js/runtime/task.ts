@@ -2,15 +2,15 @@ import {linkSignal, onAbort} from '../abort.js';
 import {ScanError} from '../errors.js';
 import type {OpenedFile} from '../storage/opened-file.js';
 import {brotliAsset} from './brotli.js';
+import {type CoreInstance, release} from './core.js';
 import {type CoreExports, DONE, type Requests, type Step, WAITING} from './exports.js';
-import type {Instance} from './instance.js';
 import {pauseIfDue} from './scheduler.js';
 
 const NO_BYTES = new Uint8Array();
 
 /** What a task works with. */
 export interface TaskContext {
-  instance: Instance;
+  instance: CoreInstance;
   /** What the task is reading, for errors. */
   subject: string;
   file?: OpenedFile | undefined;
@@ -91,7 +91,7 @@ export class Task<T> {
     for (const controller of this.#inFlight) controller.abort();
     this.#wake?.();
     if (this.#context.instance.isAlive) this.beforeRelease?.();
-    this.#context.instance.release(this.#id);
+    release(this.#context.instance, this.#id);
   }
 
   get isClosed(): boolean {

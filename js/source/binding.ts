@@ -3,24 +3,38 @@
 import {type JsTable, asJsTable, describeSchema} from '../arrow/describe.js';
 import {asBytes} from '../bytes.js';
 import {ScanError, propertyOf} from '../errors.js';
+import type {ScanExecutionTelemetry} from '../query-types.js';
+import {core, release} from '../runtime/core.js';
 import type {Feed, Opened} from '../runtime/exports.js';
-import {currentInstance} from '../runtime/instance.js';
 import {Task, type TaskContext} from '../runtime/task.js';
 import {type OpenedFile, fileInMemory} from '../storage/opened-file.js';
 import type {ScanSchema} from '../table-types.js';
 
+/** What a source that does its own reading knows of it. */
+export interface Reading extends Partial<ScanExecutionTelemetry> {
+  fraction?: number;
+  /** The batch that the source last gave: its place among those with rows, and its metadata. */
+  batch?: {index: number; metadata: unknown};
+}
+
 /** A source inside one instance. */
 export interface Binding extends TaskContext, Opened {
+  reading?: Reading;
+  /** Ends the source's own reading. It never rejects, and may be called again. */
+  stop?(): Promise<void>;
   /** Called when a scan has finished with it. */
   release(): void;
 }
 
 function bind(context: TaskContext, opened: Opened | undefined): Binding {
   if (!opened) throw new ScanError('INTERNAL', `${context.subject} did not open`);
-  const release = (): void => {
-    context.instance.release(opened.source);
+  return {
+    ...context,
+    ...opened,
+    release() {
+      release(context.instance, opened.source);
+    }
   };
-  return {...context, ...opened, release};
 }
 
 export function bindFeed(
@@ -29,7 +43,7 @@ export function bindFeed(
   feed: Feed,
   subject: string
 ): Binding {
-  const instance = currentInstance();
+  const instance = core.instance();
   return bind(
     {instance, subject},
     instance.call((exports) => exports.openFeed(schema, rowCount, feed), subject)
@@ -41,13 +55,18 @@ function startOpening(
   format: string | undefined,
   signal?: AbortSignal
 ): [TaskContext, Task<Opened>] {
-  const context = {instance: currentInstance(), subject: file.name, file};
+  const context = {instance: core.instance(), subject: file.name, file};
   return [
     context,
     new Task(context, signal, (exports, requests) =>
       exports.openFile(file.name, file.size, !!file.readNow, format, requests)
     )
   ];
+}
+
+/** Binds a table without rows, to check queries against its schema. */
+export function bindSchema(schema: ScanSchema, subject: string): Binding {
+  return bindFeed(schema, 0, {next: () => null}, subject);
 }
 
 /** Reads a file's footer. */

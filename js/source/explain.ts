@@ -6,7 +6,8 @@ import type {
 } from '../query-types.js';
 import type {PlanColumns} from '../runtime/exports.js';
 import {Task} from '../runtime/task.js';
-import type {Binding} from './binding.js';
+import type {ScanSchema} from '../table-types.js';
+import {type Binding, bindSchema} from './binding.js';
 import {deepFreeze} from './metadata.js';
 import type {PortableQuery} from './query.js';
 
@@ -33,6 +34,20 @@ export function planColumns(
   const [columns, task] = start(binding, query, signal);
   task.close();
   return columns;
+}
+
+/** As `planColumns`, with only a schema. */
+export function planAgainst(
+  schema: ScanSchema,
+  query: PortableQuery,
+  subject: string
+): PlanColumns {
+  const binding = bindSchema(schema, subject);
+  try {
+    return planColumns(binding, query);
+  } finally {
+    binding.release();
+  }
 }
 
 /** Also asks the source what it would skip. */

@@ -1,7 +1,13 @@
+import {ScanError, messageOf} from '../errors.js';
 import type {TableQueryCapabilities} from '../query-types.js';
+import type {Description} from '../runtime/exports.js';
 import type {ScanField} from '../table-types.js';
-import type {Binding} from './binding.js';
-import type {ScanColumnMetadata, ScanQueryMetadata} from './types.js';
+import type {
+  CreateScanQueryMetadataOptions,
+  ScanColumnMetadata,
+  ScanColumnRole,
+  ScanQueryMetadata
+} from './types.js';
 
 /** The shared executor does all the work on a table in memory. */
 export const IN_MEMORY: TableQueryCapabilities = Object.freeze({
@@ -14,48 +20,126 @@ export const IN_MEMORY: TableQueryCapabilities = Object.freeze({
 
 const PUSHED_DOWN: Partial<Record<string, Partial<TableQueryCapabilities>>> = {
   parquet: {projection: 'pushdown', predicate: 'pushdown+residual', limit: 'pushdown'},
-  arrow: {projection: 'pushdown', limit: 'pushdown+residual'}
+  arrow: {projection: 'pushdown', limit: 'pushdown+residual'},
+  csv: {projection: 'pushdown'},
+  json: {projection: 'pushdown'}
 };
 
-export function capabilitiesOf({description}: Binding): TableQueryCapabilities {
-  return {...IN_MEMORY, streaming: true, ...PUSHED_DOWN[description.sourceType]};
+const METHODS: Partial<Record<string, string[]>> = {
+  table: ['read', 'query'],
+  raster: ['getRaster'],
+  'point-cloud': ['scan']
+};
+
+export function capabilitiesOf({
+  sourceType
+}: Pick<Description, 'sourceType'>): TableQueryCapabilities {
+  return {...IN_MEMORY, streaming: true, ...PUSHED_DOWN[sourceType]};
 }
 
 /** Freezes plain data all the way down. */
 export function deepFreeze<T>(value: T): T {
-  if (typeof value === 'object' && value !== null)
+  if (
+    typeof value === 'object' &&
+    value !== null &&
+    !ArrayBuffer.isView(value) &&
+    !Object.isFrozen(value)
+  )
     Object.values(Object.freeze(value)).forEach(deepFreeze);
   return value;
 }
 
-function describeColumn({name, type, nullable, metadata = {}}: ScanField): ScanColumnMetadata {
+/** A copy of a caller's plain data, which they may go on to change. */
+export function frozenCopy<T>(value: T, what: string): T {
+  try {
+    return deepFreeze(structuredClone(value));
+  } catch (cause) {
+    throw new ScanError('INVALID_QUERY', `${what} must be plain data: ${messageOf(cause)}`, {
+      cause
+    });
+  }
+}
+
+function describeColumn(
+  {name, type, nullable, metadata = {}}: ScanField,
+  role: ScanColumnRole = 'attribute'
+): ScanColumnMetadata {
   const {title, description} = metadata;
   return {
     name,
     type,
     nullable: nullable !== false,
-    role: 'attribute',
+    role,
     ...(title && {title}),
     ...(description && {description}),
     metadata
   };
 }
 
-export function describeSource(binding: Binding): ScanQueryMetadata {
-  const {description, file} = binding;
+function findFault({
+  queryType,
+  execution,
+  schema
+}: Partial<CreateScanQueryMetadataOptions>): string | undefined {
+  const methods = Object.hasOwn(METHODS, String(queryType))
+    ? METHODS[String(queryType)]
+    : undefined;
+  if (!methods) return "queryType must be 'table', 'raster' or 'point-cloud'";
+  if (!Array.isArray(schema?.fields)) return 'schema must have an array of fields';
+  switch (execution?.status) {
+    case 'metadata-only':
+      return typeof execution.reason === 'string' && execution.reason.trim()
+        ? undefined
+        : 'a metadata-only source must give a reason';
+    case 'supported':
+      return methods.includes(execution.method)
+        ? undefined
+        : `a ${String(queryType)} source executes with ${methods.join('() or ')}(), not ${execution.method}()`;
+    default:
+      return "execution.status must be 'supported' or 'metadata-only'";
+  }
+}
+
+/**
+ * Makes the frozen metadata of a source of your own, deriving `columns` from its schema.
+ *
+ * @throws ScanError `INVALID_QUERY` for a blank reason, or a method that does not suit the `queryType`.
+ */
+export function createScanQueryMetadata(
+  options: CreateScanQueryMetadataOptions
+): ScanQueryMetadata {
+  const fault = findFault({...options});
+  if (fault) throw new ScanError('INVALID_QUERY', fault);
+  const {columnRoles = {}, ...metadata} = frozenCopy(options, 'metadata');
+  const roles = new Map(Object.entries(columnRoles));
+  const columns = metadata.schema.fields.map((field) =>
+    describeColumn(field, roles.get(field.name))
+  );
+  return deepFreeze({capabilities: {}, ...metadata, columns});
+}
+
+/** The metadata of a built-in table. */
+export function describeTable(
+  description: Description,
+  file?: {name: string; size: number | undefined; isAnonymous?: boolean},
+  extras?: Partial<ScanQueryMetadata>
+): ScanQueryMetadata {
   const {sourceType, schema, rowCount} = description;
-  return deepFreeze({
+  return createScanQueryMetadata({
     sourceType,
-    ...(file && !file.readNow && {name: file.name}),
+    ...(file && !file.isAnonymous && {name: file.name}),
     queryType: 'table',
     execution: {status: 'supported', method: 'read'},
     schema,
-    columns: schema.fields.map(describeColumn),
     capabilities: {
-      table: capabilitiesOf(binding),
+      table: capabilitiesOf(description),
       bounds: 'unsupported',
       levelOfDetail: 'unsupported'
     },
-    statistics: {...(rowCount !== undefined && {rowCount}), ...(file && {byteLength: file.size})}
+    statistics: {
+      ...(rowCount !== undefined && {rowCount}),
+      ...(file?.size !== undefined && {byteLength: file.size})
+    },
+    ...extras
   });
 }

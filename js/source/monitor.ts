@@ -1,15 +1,28 @@
 import type {ScanExecutionTelemetry, ScanProgress} from '../query-types.js';
 import type {Chunk, Counters} from '../runtime/exports.js';
 import type {Task} from '../runtime/task.js';
+import type {Reading} from './binding.js';
 import type {PreparedQuery} from './query.js';
 
 /** An observer's fault must not cost the caller a result, nor pass unseen. */
-function notify<T>(callback: ((report: T) => void) | undefined, report: T): void {
+export function notify<T>(callback: ((report: T) => void) | undefined, report: T): void {
   try {
     callback?.(Object.freeze(report));
   } catch (error) {
-    console.error('tablesift: a telemetry or progress callback threw', error);
+    console.error('tablesift: a callback threw', error);
   }
+}
+
+export type Outcome = Pick<ScanExecutionTelemetry, 'status' | 'earlyTerminationReason' | 'error'>;
+
+export const LIMIT_MET: Outcome = {status: 'early-terminated', earlyTerminationReason: 'limit'};
+export const CONSUMER_LEFT: Outcome = {
+  status: 'early-terminated',
+  earlyTerminationReason: 'consumer-return'
+};
+
+export function failure(error: unknown, signal: AbortSignal | undefined): Outcome {
+  return {status: signal?.aborted && error === signal.reason ? 'cancelled' : 'failed', error};
 }
 
 /** Reports one scan's progress and telemetry. */
@@ -23,8 +36,10 @@ export class Monitor {
     rowsTested: 0,
     rowsRetained: 0,
     rowsPruned: 0,
+    rowsMatched: 0,
     limitMet: false
   };
+  #reading: Reading = {};
   #details: ScanExecutionTelemetry['details'];
   #rowsReturned = 0;
   #lastProgress = '';
@@ -34,18 +49,21 @@ export class Monitor {
     this.#query = query;
   }
 
-  watch(task: Task<Chunk>): void {
+  /** How many rows met the predicate. It is kept up only for a scan that has a callback. */
+  get rowsMatched(): number {
+    return this.#counters.rowsMatched;
+  }
+
+  watch(task: Task<Chunk>, reading: Reading = {}): void {
     this.#task = task;
+    this.#reading = reading;
     if (!this.#query.onTelemetry && !this.#query.onProgress) return;
     task.beforeRelease = () => {
       task.inspect((exports, id) => {
         this.#counters = exports.counters(id);
-        const wasmMemoryBytes = exports.memory.buffer.byteLength;
-        this.#details = Object.freeze({
-          ...exports.details(id),
-          requests: task.requests,
-          wasmMemoryBytes
-        });
+        const wasmMemoryBytes =
+          exports.memory.buffer.byteLength + (reading.details?.wasmMemoryBytes ?? 0);
+        this.#details = {...exports.details(id), requests: task.requests, wasmMemoryBytes};
       });
     };
   }
@@ -55,33 +73,32 @@ export class Monitor {
     this.#rowsReturned += rows;
     if (!this.#query.onProgress || !this.#task || this.#task.isClosed) return;
     this.#counters = this.#task.inspect((exports, id) => exports.counters(id));
-    this.#reportProgress(this.#counters.fraction);
+    this.#reportProgress(this.#counters.fraction ?? this.#reading.fraction);
   };
 
   /** The scan gave all of its result. */
   succeed(): void {
     this.#task?.close();
     this.#reportProgress(1);
-    this.#end(
-      this.#counters.limitMet
-        ? {status: 'early-terminated', earlyTerminationReason: 'limit'}
-        : {status: 'completed'}
-    );
+    this.#end(this.#counters.limitMet ? LIMIT_MET : {status: 'completed'});
   }
 
   fail(error: unknown): void {
-    const {signal} = this.#query;
-    this.#end({status: signal?.aborted && error === signal.reason ? 'cancelled' : 'failed', error});
+    this.#end(failure(error, this.#query.signal));
   }
 
   /** The consumer left. It is no news after the scan has ended in another way. */
   abandon(): void {
-    this.#end({status: 'early-terminated', earlyTerminationReason: 'consumer-return'});
+    this.#end(CONSUMER_LEFT);
+  }
+
+  get #bytesFetched(): number {
+    return this.#reading.bytesFetched ?? this.#reading.bytesRead ?? this.#task?.bytesFetched ?? 0;
   }
 
   #reportProgress(fraction: number | undefined): void {
     const counts = {
-      bytesFetched: this.#task?.bytesFetched ?? 0,
+      bytesFetched: this.#bytesFetched,
       rowsRead: this.#counters.rowsRead,
       rowsReturned: this.#rowsReturned
     };
@@ -91,30 +108,33 @@ export class Monitor {
     this.#lastProgress = key;
   }
 
-  #end(outcome: Pick<ScanExecutionTelemetry, 'status' | 'earlyTerminationReason' | 'error'>): void {
+  #end(outcome: Outcome): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
     this.#task?.close();
-    const {batchesDecoded, rowsRead, rowsTested, rowsRetained, rowsPruned} = this.#counters;
+    const [counters, reading] = [this.#counters, this.#reading];
     const opened = this.#task && this.#query.portable.limit !== 0 ? 1 : 0;
-    const bytesFetched = this.#task?.bytesFetched ?? 0;
+    const batchesDecoded = reading.batchesDecoded ?? counters.batchesDecoded;
+    const {wasmMemoryBytes} = this.#details ?? {};
     notify(this.#query.onTelemetry, {
       ...outcome,
       sourcesPlanned: 1,
       sourcesRead: opened,
-      filesOpened: opened,
-      tasksOpened: this.#details?.rowGroupsRead ?? opened,
+      filesOpened: reading.filesOpened ?? opened,
+      tasksOpened: reading.tasksOpened ?? this.#details?.rowGroupsRead ?? opened,
       batchesRead: batchesDecoded,
       batchesDecoded,
-      rowsRead,
-      rowsTested,
-      rowsRetained,
-      rowsPruned,
+      rowsRead: reading.rowsRead ?? counters.rowsRead,
+      rowsTested: reading.rowsTested || counters.rowsTested,
+      rowsRetained: counters.rowsRetained,
+      rowsPruned: reading.rowsPruned ?? counters.rowsPruned,
       rowsReturned: this.#rowsReturned,
-      bytesRead: bytesFetched,
-      bytesFetched,
+      bytesRead: this.#bytesFetched,
+      bytesFetched: this.#bytesFetched,
       durationMilliseconds: performance.now() - this.#started,
-      ...(this.#details && {details: this.#details})
+      ...(this.#details && {
+        details: Object.freeze({...this.#details, ...reading.details, wasmMemoryBytes})
+      })
     });
   }
 }

@@ -1,158 +1,46 @@
-import {Lifetime, linkSignal, untilAborted} from '../abort.js';
-import {ScanError} from '../errors.js';
-import type {ScanExplain, TableScanReadOptions} from '../query-types.js';
-import {init} from '../runtime/instance.js';
-import {openFile} from '../storage/open-file.js';
-import type {ScanBatch, ScanResult, TableInput} from '../table-types.js';
+import {untilAborted} from '../abort.js';
 import {asBytes} from '../bytes.js';
-import {type Binding, asMemoryTable, bindFile, bindTable} from './binding.js';
-import {explainScan} from './explain.js';
-import {capabilitiesOf, describeSource} from './metadata.js';
-import {checkSignal, prepareQuery} from './query.js';
-import {type Scannable, scanBatches, scanTable} from './scan.js';
-import type {
-  OpenTableOptions,
-  OpenedTable,
-  ScanQueryMetadata,
-  ScanQueryMetadataOptions
-} from './types.js';
+import {core, init} from '../runtime/core.js';
+import type {InputFile} from '../storage/input-file.js';
+import {openFile} from '../storage/open-file.js';
+import type {TableInput} from '../table-types.js';
+import {text} from '../text/module.js';
+import {openText, sampleBytesOf} from '../text/open-text.js';
+import {asMemoryTable, bindFile, bindTable} from './binding.js';
+import {describeTable} from './metadata.js';
+import {checkOptions, refuseTextOptions} from './options.js';
+import {BuiltInTable, fileContents} from './table.js';
+import type {OpenTableOptions, OpenedTable} from './types.js';
 
-const atLeast = (least: number) => (value: unknown) =>
-  Number.isSafeInteger(value) && (value as number) >= least;
-const ofType =
-  (...types: string[]) =>
-  (value: unknown) =>
-    types.includes(typeof value);
+/** Enough to tell a file's format by. */
+const HEAD_BYTES = 4096;
+/** Only a hint, needed before any wasm has loaded: these get their whole sample in one request. */
+const LIKELY_TEXT = /(^|\.)(csv|tsv|tab|txt|json|jsonl|ndjson|gz)$/i;
 
-const OPTION_CHECKS: Record<keyof OpenTableOptions, (value: unknown) => boolean> = {
-  format: ofType('string'),
-  fetch: ofType('function'),
-  headers: ofType('object', 'function'),
-  credentials: ofType('string'),
-  allowedOrigins: Array.isArray,
-  byteLength: atLeast(0),
-  maxConcurrency: (value) => value === Infinity || atLeast(1)(value),
-  retries: atLeast(0),
-  timeoutMilliseconds: (value) => typeof value === 'number' && value > 0,
-  signal: ofType('object'),
-  storage: ofType('object')
-};
+async function openInput(input: InputFile, options: OpenTableOptions): Promise<OpenedTable> {
+  const {format: given, signal} = options;
+  const isLikelyText = LIKELY_TEXT.test(given ?? input.name);
+  // The wasm loads while the first request is under way.
+  if (isLikelyText) text.load().catch(() => undefined);
+  const firstBytes = Math.max(HEAD_BYTES, isLikelyText ? sampleBytesOf(options) : 0);
+  const [head] = await Promise.all([input.head(firstBytes), untilAborted(init(), signal)]);
+  const format = core
+    .instance()
+    .call((exports) => exports.chooseFormat(head.subarray(0, HEAD_BYTES), input.name, given));
+  if (format !== 'parquet' && format !== 'arrow') return openText(input, format, options);
 
-function checkOptions(options: OpenTableOptions): void {
-  for (const [name, value] of Object.entries<unknown>({...options})) {
-    if (value === undefined) continue;
-    if (name === 'columnTypes' || name === 'layer') {
-      throw new ScanError('UNSUPPORTED', `the option "${name}" does not apply to Parquet or Arrow`);
-    }
-    if (!Object.hasOwn(OPTION_CHECKS, name))
-      throw new ScanError('INVALID_QUERY', `unknown option "${name}"`);
-    if (!OPTION_CHECKS[name as keyof OpenTableOptions](value)) {
-      throw new ScanError('INVALID_QUERY', `the option "${name}" has an invalid value`);
-    }
-  }
-  checkSignal(options.signal);
-}
-
-/** What a table's scans share. */
-interface Contents {
-  bind(signal: AbortSignal | undefined): Binding | Promise<Binding>;
-  free(): void;
-}
-
-/** A file's footer stays in wasm between scans. If a trap takes it, the file is opened again. */
-function fileContents(
-  first: Binding,
-  reopen: (signal: AbortSignal | undefined) => Promise<Binding>
-): Contents {
-  let held: Binding | undefined = first;
-  return {
-    async bind(signal) {
-      if (!held?.instance.isAlive) {
-        const reopened = await reopen(signal);
-        // Another scan got there first, or the table has been closed: this scan keeps its own.
-        if (!held || held.instance.isAlive) return reopened;
-        held = reopened;
-      }
-      return {...held, release: () => undefined};
-    },
-    free() {
-      held?.release();
-      held = undefined;
-    }
-  };
-}
-
-/** Frees the tables that were dropped without being closed. */
-const dropped = new FinalizationRegistry<Contents>((contents) => {
-  contents.free();
-});
-
-export class BuiltInTable implements OpenedTable {
-  readonly #metadata: ScanQueryMetadata;
-  readonly #lifetime = new Lifetime();
-  #contents: Contents | undefined;
-
-  constructor(metadata: ScanQueryMetadata, contents: Contents) {
-    this.#metadata = metadata;
-    this.#contents = contents;
-    dropped.register(this, contents, this);
-  }
-
-  /** The table as something to scan, for as long as `lifetimes` and its own last. */
-  static scannable(table: BuiltInTable, ...lifetimes: Lifetime[]): Scannable {
-    return {
-      lifetimes: [table.#lifetime, ...lifetimes],
-      bind: (_query, signal) => table.#bind(signal)
-    };
-  }
-
-  getQueryMetadata(options?: ScanQueryMetadataOptions): Promise<ScanQueryMetadata> {
-    return new Promise((resolve) => {
-      options?.signal?.throwIfAborted();
-      this.#lifetime.check();
-      resolve(this.#metadata);
-    });
-  }
-
-  async explain(query?: TableScanReadOptions): Promise<ScanExplain> {
-    const prepared = prepareQuery(query);
-    const [signal, detach] = linkSignal(prepared.signal, this.#lifetime);
-    let binding;
-    try {
-      binding = await this.#bind(signal);
-      return await explainScan(binding, prepared.portable, capabilitiesOf(binding), signal);
-    } finally {
-      binding?.release();
-      detach();
-    }
-  }
-
-  read(query?: TableScanReadOptions): AsyncIterableIterator<ScanBatch> {
-    return scanBatches(BuiltInTable.scannable(this), query);
-  }
-
-  query(query?: TableScanReadOptions): Promise<ScanResult> {
-    return scanTable(BuiltInTable.scannable(this), query);
-  }
-
-  close(): Promise<void> {
-    this.#lifetime.end(
-      new ScanError('CLOSED', `${this.#metadata.name ?? 'the table'} has been closed`)
-    );
-    dropped.unregister(this);
-    this.#contents?.free();
-    this.#contents = undefined;
-    return Promise.resolve();
-  }
-
-  #bind(signal: AbortSignal): Binding | Promise<Binding> {
-    this.#lifetime.check();
-    return (this.#contents as Contents).bind(signal);
-  }
+  refuseTextOptions(options, input.name);
+  const file = await input.forRanges();
+  const binding = await bindFile(file, format, signal);
+  return new BuiltInTable(
+    describeTable(binding.description, input),
+    fileContents(binding, (signal) => bindFile(file, format, signal))
+  );
 }
 
 /**
- * Opens a Parquet or Arrow IPC file, reading only its metadata, or wraps a table in memory.
+ * Opens a Parquet, Arrow IPC, CSV or JSON file, reading only its metadata or its first rows, or
+ * wraps a table in memory.
  *
  * @param input A URL, a `Blob` or `File`, bytes, an Arrow table or, in Node, a path.
  * @throws ScanError `NOT_FOUND`, `NETWORK`, `INVALID_DATA` or `UNSUPPORTED`, naming the file.
@@ -162,23 +50,19 @@ export async function openTable(
   options: OpenTableOptions = {}
 ): Promise<OpenedTable> {
   checkOptions(options);
-  const {format, signal} = options;
-  signal?.throwIfAborted();
+  options.signal?.throwIfAborted();
   const table = asBytes(input) ? undefined : asMemoryTable(input);
   if (table) {
-    await untilAborted(init(), signal);
+    refuseTextOptions(options, 'the table');
+    await untilAborted(init(), options.signal);
     const binding = bindTable(table);
     binding.release();
-    return new BuiltInTable(describeSource(binding), {
-      bind: () => bindTable(table),
-      free: () => undefined
-    });
+    return new BuiltInTable(describeTable(binding.description), {bind: () => bindTable(table)});
   }
-  // The wasm loads while the first request is under way.
-  const [file] = await Promise.all([openFile(input, options), untilAborted(init(), signal)]);
-  const binding = await bindFile(file, format, signal);
-  return new BuiltInTable(
-    describeSource(binding),
-    fileContents(binding, (signal) => bindFile(file, format, signal))
-  );
+  const file = await openFile(input, options);
+  try {
+    return await openInput(file, options);
+  } finally {
+    file.endOpening();
+  }
 }

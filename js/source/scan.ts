@@ -19,10 +19,11 @@ export interface Scannable {
 }
 
 /** One scan, from binding its source to freeing everything. */
-class Run {
+export class Run {
   readonly monitor: Monitor;
   readonly signal: AbortSignal;
   schema = NO_COLUMNS;
+  #binding: Binding | undefined;
   readonly #query: PreparedQuery;
   readonly #cleanups: (() => void)[];
 
@@ -35,6 +36,7 @@ class Run {
   }
 
   start(binding: Binding, asOneTable: boolean): Task<Chunk> {
+    this.#binding = binding;
     this.#cleanups.push(() => {
       binding.release();
     });
@@ -43,67 +45,78 @@ class Run {
       this.schema = started.schema;
       return started.task;
     });
-    this.monitor.watch(task);
+    this.monitor.watch(task, binding.reading);
     return task;
   }
 
+  /** The scan's chunks. However it ends, its source is stopped before that is reported. */
+  async *chunks(
+    source: Scannable,
+    asOneTable: boolean
+  ): AsyncGenerator<[Chunk, Binding], undefined> {
+    try {
+      try {
+        this.signal.throwIfAborted();
+        const binding = await source.bind(this.#query.portable, this.signal);
+        const task = this.start(binding, asOneTable);
+        for (let chunk; (chunk = await task.next(this.monitor.advance));) {
+          this.monitor.advance(chunk.rows);
+          yield [chunk, binding];
+        }
+      } finally {
+        await this.#binding?.stop?.();
+      }
+      this.monitor.succeed();
+    } catch (error) {
+      this.monitor.fail(error);
+      throw error;
+    } finally {
+      this.end();
+    }
+  }
+
   end(): void {
+    void this.#binding?.stop?.();
     this.monitor.abandon();
     for (const cleanup of this.#cleanups.splice(0)) cleanup();
   }
 }
 
-/** Frees the scans of iterators that were dropped without being finished or returned. */
-const abandoned = new FinalizationRegistry<Run[]>(([run]) => run?.end());
+const abandoned = new FinalizationRegistry<(() => void)[]>((cleanups) => {
+  for (const cleanup of cleanups) cleanup();
+});
 
-async function* produce<T>(
+/** Makes an iterator whose cleanups also run if it is dropped without being finished or returned. */
+export function guardIterator<T extends object>(make: (cleanups: (() => void)[]) => T): T {
+  const cleanups: (() => void)[] = [];
+  const iterator = make(cleanups);
+  abandoned.register(iterator, cleanups);
+  return iterator;
+}
+
+async function* batchesOf(
   source: Scannable,
   query: unknown,
-  asOneTable: boolean,
-  wrap: (chunk: Chunk, schema: ScanSchema, binding: Binding) => T,
-  runs: Run[] = []
-): AsyncGenerator<T, undefined> {
-  const prepared = prepareQuery(query);
-  const run = new Run(prepared, source.lifetimes);
-  runs.push(run);
-  try {
-    run.signal.throwIfAborted();
-    const binding = await source.bind(prepared.portable, run.signal);
-    const task = run.start(binding, asOneTable);
-    for (let chunk; (chunk = await task.next(run.monitor.advance));) {
-      run.monitor.advance(chunk.rows);
-      yield wrap(chunk, run.schema, binding);
-    }
-    run.monitor.succeed();
-  } catch (error) {
-    run.monitor.fail(error);
-    throw error;
-  } finally {
-    run.end();
+  cleanups: (() => void)[]
+): AsyncGenerator<ScanBatch, undefined> {
+  const run = new Run(prepareQuery(query), source.lifetimes);
+  cleanups.push(run.end.bind(run));
+  let batchIndex = 0;
+  for await (const [chunk, {description}] of run.chunks(source, false)) {
+    const metadata = {sourceType: description.sourceType, batchIndex: batchIndex++};
+    yield Object.assign(makeResult(run.schema, [chunk]), {batchType: 'data' as const, metadata});
   }
 }
 
 export function scanBatches(source: Scannable, query: unknown): AsyncIterableIterator<ScanBatch> {
-  let batchIndex = 0;
-  const toBatch = (chunk: Chunk, schema: ScanSchema, {description}: Binding): ScanBatch => {
-    const metadata = {sourceType: description.sourceType, batchIndex: batchIndex++};
-    return Object.assign(makeResult(schema, [chunk]), {batchType: 'data' as const, metadata});
-  };
-  const runs: Run[] = [];
-  const batches = produce(source, query, false, toBatch, runs);
-  abandoned.register(batches, runs);
-  return batches;
+  return guardIterator((cleanups) => batchesOf(source, query, cleanups));
 }
 
 export async function scanTable(source: Scannable, query: unknown): Promise<ScanResult> {
+  const run = new Run(prepareQuery(query), source.lifetimes);
   const chunks = [];
-  // Even an empty result has one chunk, which holds its schema.
-  let schema = NO_COLUMNS;
-  for await (const part of produce(source, query, true, (chunk, schema) => ({chunk, schema}))) {
-    chunks.push(part.chunk);
-    schema = part.schema;
-  }
-  return makeResult(schema, chunks);
+  for await (const [chunk] of run.chunks(source, true)) chunks.push(chunk);
+  return makeResult(run.schema, chunks);
 }
 
 export function scanTableNow(bind: () => Binding, query: unknown): ScanResult {

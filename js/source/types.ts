@@ -12,6 +12,7 @@ import type {
   ScanResult,
   ScanSchema
 } from '../table-types.js';
+import type {TextOptions} from '../text/types.js';
 
 /** What a column is for. */
 export type ScanColumnRole =
@@ -102,6 +103,20 @@ export interface ScanQueryMetadata {
   spatial?: ScanSpatialMetadata;
   statistics?: ScanSourceStatistics;
   levels?: readonly ScanRasterLevel[];
+  /** How a text file is read, guesses included. Any of them can be passed to `openTable`. */
+  formatOptions?: Readonly<TextOptions & {format: 'csv' | 'json'}>;
+  /** Doubts about a text file, such as why a column stays text, each with the option that settles it. */
+  warnings?: readonly string[];
+}
+
+/** Options of `createScanQueryMetadata`. */
+export interface CreateScanQueryMetadataOptions extends Omit<
+  ScanQueryMetadata,
+  'columns' | 'capabilities'
+> {
+  capabilities?: ScanQueryCapabilities;
+  /** The role of each column that is not an `attribute`. */
+  columnRoles?: Readonly<Partial<Record<string, ScanColumnRole>>>;
 }
 
 /** Options of `getQueryMetadata`. */
@@ -134,7 +149,7 @@ export interface OpenedTable extends TableScanSource {
 }
 
 /** Options of `openTable`. */
-export interface OpenTableOptions extends ScanStorageOptions {
+export interface OpenTableOptions extends ScanStorageOptions, TextOptions {
   /** By default, the file's content decides, then its name. */
-  format?: 'parquet' | 'arrow';
+  format?: 'parquet' | 'arrow' | 'csv' | 'json';
 }

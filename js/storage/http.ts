@@ -1,10 +1,20 @@
+import {joinBytes} from '../bytes.js';
 import {ScanError} from '../errors.js';
-import {PassingFailure, type RangeRequest, type Reply, request} from './request.js';
-import type {ScanStorage, ScanStorageOptions} from './types.js';
+import {FileVersion} from './file-version.js';
+import type {InputFile} from './input-file.js';
+import {type OpenedFile, fileInStorage} from './opened-file.js';
+import {
+  PassingFailure,
+  type RangeRequest,
+  type Reply,
+  readBody,
+  recover,
+  request,
+  send
+} from './request.js';
+import type {ScanStorageOptions} from './types.js';
 
-/** The first request asks for this much: Rust tells the format by it, and its reply has the size. */
-const HEAD_BYTES = 4096;
-/** The most that is downloaded from a host that ignores ranges. */
+/** The most that is downloaded and kept from a host that ignores ranges. */
 const LARGEST_DOWNLOAD = 1 << 29;
 
 function contentRange({headers}: Reply): {start?: number; total?: number} {
@@ -13,129 +23,242 @@ function contentRange({headers}: Reply): {start?: number; total?: number} {
   return {start: start ? Number(start) : undefined, total: total ? Number(total) : undefined};
 }
 
-/**
- * One file on a web server. Every reply is checked against the first, rather than sending
- * conditions, which would need a CORS preflight that many hosts refuse.
- */
-export class HttpFile implements ScanStorage {
-  readonly #name: string;
+/** One file on a web server. Its first request is a ranged GET, since presigned URLs refuse HEAD. */
+export class HttpFile implements InputFile {
+  readonly name: string;
+  readonly #url: string;
   readonly #options: ScanStorageOptions;
-  #size: number | undefined;
-  #version: {etag: string | undefined; modified: string | null} | undefined;
-  /** The file's first bytes; all of them, if the host ignores ranges. */
+  readonly #version: FileVersion;
+  /** The file's first bytes; all of them, once a host that ignores ranges has sent them. */
   #head: Uint8Array = new Uint8Array();
+  /** The rest of a reply that ignored its range, kept while the file is being opened. */
+  #rest: AsyncGenerator<Uint8Array, undefined> | undefined;
+  /** Set if the host's ranges are of a compressed copy, whose parts cannot be decoded apart. */
+  #avoidsRanges = false;
+  /** The `Content-Length` of a reply that ignored its range. The file is no shorter. */
+  #statedLength = 0;
 
-  constructor(name: string, options: ScanStorageOptions) {
-    this.#name = name;
+  constructor(url: string, name: string, options: ScanStorageOptions) {
+    this.name = name;
+    this.#url = url;
     this.#options = options;
-    this.#size = options.byteLength;
+    this.#version = new FileVersion(name, options.byteLength);
   }
 
-  async size(url: string, {signal}: {signal?: AbortSignal}): Promise<number> {
-    const ask = <T>(
-      method: RangeRequest['method'],
-      range: string,
-      use: (reply: Reply) => T | Promise<T>,
-      options = this.#options
-    ): Promise<T> => request({url, name: this.#name, method, range, signal}, options, use);
+  get size(): number | undefined {
+    return this.#version.size;
+  }
+
+  async head(length: number): Promise<Uint8Array> {
+    const parts = [this.#head];
+    for (let held = this.#head.length; held < length && held !== this.size;) {
+      this.#rest ??= this.#download(held, length, this.#options.signal);
+      const {value} = await this.#rest.next();
+      if (value) parts.push(value);
+      else this.#rest = undefined;
+      held += value?.length ?? 0;
+    }
+    this.#head = joinBytes(parts.filter((part) => part.length > 0));
+    return this.#head.subarray(0, length);
+  }
+
+  endOpening(): void {
+    this.#rest?.return(undefined).catch(() => undefined);
+    this.#rest = undefined;
+  }
+
+  async *stream(signal: AbortSignal): AsyncGenerator<Uint8Array, undefined> {
+    const head = this.#head;
+    yield head;
+    if (head.length !== this.size) yield* this.#download(head.length, undefined, signal);
+  }
+
+  async forRanges(): Promise<OpenedFile> {
+    const size = await this.#findSize();
+    const read = (
+      _url: string,
+      {offset = 0, length = size, signal}: {offset?: number; length?: number; signal?: AbortSignal}
+    ): Promise<Uint8Array> => this.#read(offset, offset + length, signal);
+    return fileInStorage(
+      {size: () => Promise.resolve(size), read},
+      this.#url,
+      this.name,
+      this.#options
+    );
+  }
+
+  #target(
+    range: string,
+    signal: AbortSignal | undefined,
+    method: RangeRequest['method'] = 'GET'
+  ): RangeRequest {
+    return {
+      url: this.#url,
+      name: this.name,
+      method,
+      range: this.#avoidsRanges ? undefined : range,
+      signal
+    };
+  }
+
+  async #findSize(): Promise<number> {
+    const {signal} = this.#options;
     const statedLength = (reply: Reply): number | undefined => {
       const length = Number(reply.headers.get('content-length'));
-      return length >= HEAD_BYTES ? length : undefined;
+      return length >= this.#head.length ? length : undefined;
     };
-
-    // A GET comes first, since presigned URLs refuse HEAD.
-    this.#size ??= await ask('GET', `0-${String(HEAD_BYTES - 1)}`, async (reply) => {
-      if (reply.status === 416) return 0;
-      if (reply.status !== 206) return this.#download(reply);
-      this.#head = await this.#readRange(reply, 0, HEAD_BYTES);
-      return (
-        contentRange(reply).total ??
-        (this.#head.length < HEAD_BYTES ? this.#head.length : undefined)
-      );
-    });
+    const more = (await this.#rest?.next())?.value;
+    if (more) {
+      if (this.#statedLength > LARGEST_DOWNLOAD) throw this.#tooLarge();
+      this.#head = joinBytes([this.#head, more]);
+      if ((await this.head(LARGEST_DOWNLOAD + 1)).length > LARGEST_DOWNLOAD) throw this.#tooLarge();
+    }
     // CORS hides Content-Range here. Asking for a range keeps the length from being a gzipped one.
-    this.#size ??= await ask('HEAD', '0-', statedLength, {...this.#options, retries: 0}).catch(
-      () => undefined
-    );
-    this.#size ??= await ask('GET', '0-', (reply) => statedLength(reply) ?? this.#download(reply));
-    return this.#size;
+    const once = {...this.#options, retries: 0};
+    this.#version.size ??= await request(
+      this.#target('0-', signal, 'HEAD'),
+      once,
+      statedLength
+    ).catch(() => undefined);
+    return (this.#version.size ??= await request(
+      this.#target('0-', signal),
+      this.#options,
+      (reply) => statedLength(reply) ?? this.#keepWhole(reply)
+    ));
   }
 
-  async read(
-    url: string,
-    options: {offset?: number; length?: number; signal?: AbortSignal}
-  ): Promise<Uint8Array> {
-    const {offset = 0, signal} = options;
-    const length = options.length ?? (await this.size(url, {signal})) - offset;
-    const end = offset + length;
+  async #read(offset: number, end: number, signal: AbortSignal | undefined): Promise<Uint8Array> {
     if (end <= this.#head.length) return this.#head.subarray(offset, end);
     const range = `${String(offset)}-${String(end - 1)}`;
-    return request(
-      {url, name: this.#name, method: 'GET', range, signal},
-      this.#options,
-      async (reply) => {
-        if (reply.status === 416) throw this.#changed('it is shorter');
-        if (reply.status !== 206) {
-          await this.#download(reply);
-          return this.#head.subarray(offset, end);
-        }
-        const bytes = await this.#readRange(reply, offset, length);
-        if (bytes.length < length)
-          throw new PassingFailure(`the reply for bytes ${range} was too short`);
-        return bytes;
+    return request(this.#target(range, signal), this.#options, async (reply) => {
+      if (reply.status === 416) throw this.#version.changed('it is shorter');
+      if (reply.status !== 206) {
+        await this.#keepWhole(reply);
+        return this.#head.subarray(offset, end);
       }
-    );
+      this.#checkRange(reply, offset);
+      const bytes = await readBody(reply, end - offset);
+      if (!bytes) throw this.#otherBytes();
+      if (bytes.length < end - offset)
+        throw new PassingFailure(`the reply for bytes ${range} was too short`);
+      return bytes;
+    });
   }
 
-  async #readRange(reply: Reply, offset: number, most: number): Promise<Uint8Array> {
-    const {start = offset, total} = contentRange(reply);
-    this.#checkVersion(reply);
-    this.#checkSize(total);
-    const bytes = start === offset ? await reply.body(most) : undefined;
-    if (!bytes)
-      throw new ScanError(
-        'NETWORK',
-        `${this.#name}: the host sent other bytes than the range asked for`
+  /**
+   * The bytes from `offset`, in one request unless it fails or stops short. They end at `end`, or
+   * with the file if there is no `end` or the host ignores ranges.
+   */
+  async *#download(
+    offset: number,
+    end: number | undefined,
+    signal: AbortSignal | undefined
+  ): AsyncGenerator<Uint8Array, undefined> {
+    for (let attempt = 0; offset !== end && (offset !== this.size || offset === 0);) {
+      const start = offset;
+      const target = this.#target(
+        `${String(start)}-${end === undefined ? '' : String(end - 1)}`,
+        signal
       );
-    return bytes;
+      let reply;
+      try {
+        reply = await send(target, this.#options);
+        const isBounded = reply.status === 206 && end !== undefined;
+        const parts = isBounded
+          ? await this.#boundedBody(reply, start, end)
+          : this.#body(reply, start);
+        if (!parts) continue;
+        for await (const part of parts) {
+          offset += part.length;
+          yield part;
+        }
+        if (reply.status !== 206 || (this.size === undefined && offset !== end)) {
+          this.#version.learnSize(offset);
+          return;
+        }
+        if (offset === start) throw new PassingFailure('the reply was empty');
+      } catch (error) {
+        reply?.close();
+        // A host that sends all of the file each time may fail a little further on each time.
+        if (offset > start && reply?.status === 206) attempt = 0;
+        await recover(error, attempt++, target, this.#options);
+      } finally {
+        reply?.close();
+      }
+    }
+  }
+
+  /** The body of a 206 reply for bytes up to `end`; nothing if it must be asked for again. */
+  async #boundedBody(reply: Reply, offset: number, end: number): Promise<Uint8Array[] | undefined> {
+    const isEncoded = (reply.headers.get('content-encoding') ?? 'identity') !== 'identity';
+    const bytes = isEncoded
+      ? undefined
+      : await readBody(reply, Math.min(end, contentRange(reply).total ?? end) - offset);
+    if (bytes) {
+      this.#checkRange(reply, offset);
+      return [bytes];
+    }
+    if (offset > 0 || this.#avoidsRanges) throw this.#otherBytes();
+    this.#avoidsRanges = true;
+    return undefined;
+  }
+
+  /** The parts of a reply from `offset` on. */
+  async *#body(reply: Reply, offset: number): AsyncGenerator<Uint8Array, undefined> {
+    if (reply.status === 416) {
+      this.#version.learnSize(contentRange(reply).total);
+      return;
+    }
+    if (reply.status === 206) this.#checkRange(reply, offset);
+    else {
+      this.#version.check(reply.headers);
+      this.#statedLength = Number(reply.headers.get('content-length'));
+    }
+    let position = reply.status === 206 ? offset : 0;
+    for (let part; (part = await reply.read()); position += part.length) {
+      // An export that is made anew for each request has no validator, but must start the same.
+      const seen = this.#head.subarray(position, Math.min(offset, position + part.length));
+      if (!startsWith(part, seen)) throw this.#version.changed('its first bytes differ');
+      if (position + part.length > (this.size ?? Infinity))
+        throw this.#version.changed('it is longer');
+      if (position + part.length > offset) yield part.subarray(Math.max(0, offset - position));
+    }
+    if (position < offset) throw this.#version.changed('it is shorter');
+  }
+
+  #checkRange(reply: Reply, offset: number): void {
+    const {start = offset, total} = contentRange(reply);
+    this.#version.check(reply.headers);
+    this.#version.learnSize(total);
+    if (start !== offset) throw this.#otherBytes();
   }
 
   /** Keeps the whole of a reply that ignored its range, and gives its length. */
-  async #download(reply: Reply): Promise<number> {
-    this.#checkVersion(reply);
+  async #keepWhole(reply: Reply): Promise<number> {
+    this.#version.check(reply.headers);
     const mayFit = !(Number(reply.headers.get('content-length')) > LARGEST_DOWNLOAD);
-    const whole = mayFit ? await reply.body(LARGEST_DOWNLOAD) : undefined;
-    if (!whole) {
-      throw new ScanError(
-        'LIMIT_EXCEEDED',
-        `${this.#name}: the host ignores Range requests, and the file is over 512 MiB`
-      );
-    }
-    this.#checkSize(whole.length);
+    const whole = mayFit && (await readBody(reply, LARGEST_DOWNLOAD));
+    if (!whole) throw this.#tooLarge();
+    this.#version.learnSize(whole.length);
     this.#head = whole;
     return whole.length;
   }
 
-  #checkSize(size: number | undefined): void {
-    if (size === undefined || this.#size === undefined || size === this.#size) return;
-    throw this.#changed(`it has ${String(size)} bytes, not ${String(this.#size)}`);
-  }
-
-  #checkVersion({headers}: Reply): void {
-    const etag = headers.get('etag')?.replace(/^W\//, '');
-    const modified = headers.get('last-modified');
-    const first = (this.#version ??= {etag, modified});
-    if (etag && first.etag) {
-      if (etag !== first.etag) throw this.#changed('its ETag differs');
-    } else if (modified && first.modified && modified !== first.modified) {
-      throw this.#changed('its Last-Modified differs');
-    }
-  }
-
-  #changed(evidence: string): ScanError {
+  #otherBytes(): ScanError {
     return new ScanError(
-      'SOURCE_CHANGED',
-      `${this.#name} has changed (${evidence}); open it again`
+      'NETWORK',
+      `${this.name}: the host sent other bytes than the range asked for`
     );
   }
+
+  #tooLarge(): ScanError {
+    return new ScanError(
+      'LIMIT_EXCEEDED',
+      `${this.name}: the host ignores Range requests, and the file is over 512 MiB`
+    );
+  }
+}
+
+function startsWith(bytes: Uint8Array, start: Uint8Array): boolean {
+  return start.every((byte, index) => byte === bytes[index]);
 }

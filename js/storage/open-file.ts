@@ -2,8 +2,9 @@ import {asBytes} from '../bytes.js';
 import {ScanError, toScanError} from '../errors.js';
 import {isNode} from '../runtime/node.js';
 import {HttpFile} from './http.js';
+import {type InputFile, inputOf} from './input-file.js';
 import {blobStorage, pathStorage} from './local.js';
-import {type OpenedFile, fileInMemory, fileInStorage} from './opened-file.js';
+import {fileInMemory, fileInStorage} from './opened-file.js';
 import type {ScanStorage, ScanStorageOptions} from './types.js';
 
 const FETCHED_SCHEMES = ['http', 'https', 'blob', 'data'];
@@ -44,13 +45,21 @@ function resolve(location: string, base?: string): string {
   }
 }
 
-function openLocation(location: string, options: ScanStorageOptions): Promise<OpenedFile> {
+async function inStorage(
+  storage: ScanStorage,
+  url: string,
+  name: string,
+  options: ScanStorageOptions
+): Promise<InputFile> {
+  return inputOf(await fileInStorage(storage, url, name, options), options.signal);
+}
+
+function openLocation(location: string, options: ScanStorageOptions): Promise<InputFile> {
   const name = redact(location);
-  if (options.storage) return fileInStorage(options.storage, location, name, options);
+  if (options.storage) return inStorage(options.storage, location, name, options);
   const scheme = schemeOf(location);
   if (!scheme) {
-    if (isNode())
-      return fileInStorage(pathStorage(location, location), location, location, options);
+    if (isNode()) return inStorage(pathStorage(location, location), location, location, options);
     const scope = globalThis as {document?: Document; location?: Location};
     return openLocation(
       resolve(location, scope.document?.baseURI ?? scope.location?.href),
@@ -63,25 +72,25 @@ function openLocation(location: string, options: ScanStorageOptions): Promise<Op
   } catch (error) {
     throw toScanError(error, 'NETWORK', `${name}: its storage could not be made`);
   }
-  if (storage) return fileInStorage(storage, location, name, options);
+  if (storage) return inStorage(storage, location, name, options);
   if (FETCHED_SCHEMES.includes(scheme))
-    return fileInStorage(new HttpFile(name, options), resolve(location), name, options);
+    return Promise.resolve(new HttpFile(resolve(location), name, options));
   if (scheme === 'file' && isNode())
-    return fileInStorage(pathStorage(new URL(resolve(location)), name), location, name, options);
+    return inStorage(pathStorage(new URL(resolve(location)), name), location, name, options);
   throw new ScanError(
     'UNSUPPORTED',
     `${name}: there is no storage for ${scheme}: URLs; add one with registerStorage`
   );
 }
 
-/** Opens a URL, a path, a `Blob` or bytes, and learns its size. */
-export async function openFile(input: unknown, options: ScanStorageOptions): Promise<OpenedFile> {
+/** Opens a URL, a path, a `Blob` or bytes. */
+export async function openFile(input: unknown, options: ScanStorageOptions): Promise<InputFile> {
   const bytes = asBytes(input);
-  if (bytes) return fileInMemory(bytes);
+  if (bytes) return inputOf(fileInMemory(bytes));
   const kind = Object.prototype.toString.call(input).slice(8, -1);
   if (kind === 'Blob' || kind === 'File') {
     const name = (input as Partial<File>).name ?? 'Blob';
-    return fileInStorage(blobStorage(input as Blob, name), name, name, options);
+    return inStorage(blobStorage(input as Blob, name), name, name, options);
   }
   if (kind === 'URL' || (kind === 'String' && input !== ''))
     return openLocation(String(input), options);

@@ -13,12 +13,14 @@ export class PassingFailure extends Error {
   retryAfterMilliseconds = 0;
 }
 
-/** A reply whose body has not been read. An unread body is cancelled. */
+/** A 2xx or 416 reply whose body has not been read. */
 export interface Reply {
   status: number;
   headers: Headers;
-  /** The whole body, or `undefined` once it is longer than `most` bytes. */
-  body(most: number): Promise<Uint8Array | undefined>;
+  /** The next part of the body, or `undefined` at its end. */
+  read(): Promise<Uint8Array | undefined>;
+  /** Cancels what is left of the body. */
+  close(): void;
 }
 
 export interface RangeRequest {
@@ -26,36 +28,59 @@ export interface RangeRequest {
   /** What errors call the URL. */
   name: string;
   method: 'GET' | 'HEAD';
-  range: string;
+  range: string | undefined;
   signal: AbortSignal | undefined;
 }
 
-/** Sends a request and gives a 2xx or 416 reply to `use`, trying again after passing failures. */
+/** The whole body, or `undefined` once it is longer than `most` bytes. */
+export async function readBody(reply: Reply, most: number): Promise<Uint8Array | undefined> {
+  const parts = [];
+  for (let length = 0, part; (part = await reply.read());) {
+    parts.push(part);
+    if ((length += part.length) > most) return undefined;
+  }
+  return joinBytes(parts);
+}
+
+/** Sends a request and gives its reply to `use`, trying again after passing failures. */
 export async function request<T>(
   target: RangeRequest,
   options: ScanStorageOptions,
   use: (reply: Reply) => T | Promise<T>
 ): Promise<T> {
-  const {retries = 3} = options;
   for (let attempt = 0; ; attempt++) {
+    let reply;
     try {
-      return await attemptOnce(target, options, use);
+      return await use((reply = await send(target, options)));
     } catch (error) {
-      target.signal?.throwIfAborted();
-      if (!(error instanceof PassingFailure)) throw error;
-      if (attempt >= retries) {
-        const tries = attempt > 0 ? ` (tried ${String(attempt + 1)} times)` : '';
-        throw new ScanError('NETWORK', `${target.name}: ${error.message}${tries}`, {
-          cause: error.cause ?? error
-        });
-      }
-      const backoff = FIRST_BACKOFF_MILLISECONDS * 2 ** attempt * (0.5 + Math.random() / 2);
-      await sleep(
-        Math.min(Math.max(backoff, error.retryAfterMilliseconds), LONGEST_BACKOFF_MILLISECONDS),
-        target.signal
-      );
+      reply?.close();
+      await recover(error, attempt, target, options);
+    } finally {
+      reply?.close();
     }
   }
+}
+
+/** Waits until the request may be tried again, or throws if it may not. */
+export async function recover(
+  error: unknown,
+  attempt: number,
+  {name, signal}: RangeRequest,
+  {retries = 3}: ScanStorageOptions
+): Promise<void> {
+  signal?.throwIfAborted();
+  if (!(error instanceof PassingFailure)) throw error;
+  if (attempt >= retries) {
+    const tries = attempt > 0 ? ` (tried ${String(attempt + 1)} times)` : '';
+    throw new ScanError('NETWORK', `${name}: ${error.message}${tries}`, {
+      cause: error.cause ?? error
+    });
+  }
+  const backoff = FIRST_BACKOFF_MILLISECONDS * 2 ** attempt * (0.5 + Math.random() / 2);
+  await sleep(
+    Math.min(Math.max(backoff, error.retryAfterMilliseconds), LONGEST_BACKOFF_MILLISECONDS),
+    signal
+  );
 }
 
 async function sleep(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
@@ -77,24 +102,25 @@ async function makeHeaders(
   try {
     const made = new Headers(typeof headers === 'function' ? await headers(url) : headers);
     // A simple range is the one condition that needs no CORS preflight.
-    made.set('range', `bytes=${range}`);
+    if (range) made.set('range', `bytes=${range}`);
     return Object.fromEntries(made);
   } catch (error) {
     throw toScanError(error, 'NETWORK', `${name}: its headers could not be made`);
   }
 }
 
-async function attemptOnce<T>(
-  target: RangeRequest,
-  options: ScanStorageOptions,
-  use: (reply: Reply) => T | Promise<T>
-): Promise<T> {
-  const {fetch: send = fetch, credentials, timeoutMilliseconds = 30_000} = options;
+/** Sends a request once. The caller closes the reply. */
+export async function send(target: RangeRequest, options: ScanStorageOptions): Promise<Reply> {
+  const {fetch: fetchFrom = fetch, credentials, timeoutMilliseconds = 30_000} = options;
   const controller = new AbortController();
   const {signal} = controller;
   const detach = onAbort(target.signal, (reason) => {
     controller.abort(reason);
   });
+  const close = (): void => {
+    detach();
+    controller.abort();
+  };
   /** Waits for one step of the exchange, for no longer than the timeout. */
   const step = async <R>(
     work: () => Promise<R>,
@@ -129,29 +155,26 @@ async function attemptOnce<T>(
     };
     const headers = await step(() => makeHeaders(target, options), String);
     const response = await step(
-      () => send(target.url, {...init, headers}),
+      () => fetchFrom(target.url, {...init, headers}),
       (message) =>
         `the request failed (${message}). The host may be unreachable, or may not allow this origin through CORS`
     );
     checkStatus(response, target.name);
-    const body = async (most: number): Promise<Uint8Array | undefined> => {
-      const reader = response.body?.getReader();
-      const parts = [];
-      for (let length = 0; reader;) {
-        const {value} = await step(
-          () => reader.read(),
-          (message) => `the reply was cut short (${message})`
-        );
-        if (!value) break;
-        parts.push(value);
-        if ((length += value.length) > most) return undefined;
+    const reader = response.body?.getReader();
+    const cut = (message: string): string => `the reply was cut short (${message})`;
+    return {
+      status: response.status,
+      headers: response.headers,
+      read: async () => reader && (await step(() => reader.read(), cut)).value,
+      close() {
+        close();
+        // A caller's own `fetch` may not tie its body to the signal.
+        reader?.cancel().catch(() => undefined);
       }
-      return joinBytes(parts);
     };
-    return await use({status: response.status, headers: response.headers, body});
-  } finally {
-    detach();
-    controller.abort();
+  } catch (error) {
+    close();
+    throw error;
   }
 }
 

@@ -6,14 +6,14 @@ mod parquet;
 
 use std::rc::Rc;
 
-use crate::error::{Result, error, fail};
+use crate::error::{Result, ScanError, error, fail};
 use crate::source::{File, Host, Pending, Reader, Source};
 
-/// The host has this much of a remote file already, from learning its size.
+/// The host has this much of a file already, from learning its format.
 const HEAD_BYTES: u64 = 4096;
 
 /// File extensions, and the `format` option that each stands for.
-const EXTENSIONS: [(&str, &str); 16] = [
+const EXTENSIONS: [(&str, &str); 17] = [
     ("parquet", "parquet"),
     ("parq", "parquet"),
     ("pq", "parquet"),
@@ -23,6 +23,7 @@ const EXTENSIONS: [(&str, &str); 16] = [
     ("ipc", "arrow"),
     ("csv", "csv"),
     ("tsv", "csv"),
+    ("tab", "csv"),
     ("json", "json"),
     ("jsonl", "json"),
     ("ndjson", "json"),
@@ -32,30 +33,46 @@ const EXTENSIONS: [(&str, &str); 16] = [
     ("gpkg", "geopackage"),
 ];
 
-/// Reads a file's metadata. Without a `format`, its content decides, then its name.
+/// The format of a file that starts with `head`. Unless one is `given`, the content decides, then
+/// the name. Text has no signature, so `None` leaves the choice to the text module.
+pub fn choose<'a>(head: &[u8], location: &str, given: Option<&'a str>) -> Result<Option<&'a str>> {
+    let refusal = match given.or_else(|| by_content(head)).or_else(|| by_name(location)) {
+        _ if head.is_empty() => error!(InvalidData, "the file is empty"),
+        format @ (None | Some("parquet" | "arrow" | "csv" | "json")) => return Ok(format),
+        Some(other) if EXTENSIONS.iter().any(|(_, known)| *known == other) => {
+            error!(Unsupported, "the {other} format is not supported")
+        }
+        Some(other) => {
+            error!(InvalidQuery, "unknown format \"{other}\"; use parquet, arrow, csv or json")
+        }
+    };
+    Err(refusal.within(location))
+}
+
+/// Reads the metadata of a Parquet or Arrow IPC file.
 pub fn open(file: File, format: Option<String>, host: Rc<dyn Host>) -> Pending<Rc<dyn Source>> {
     let (file, reader) = (Rc::new(file), Reader::new(host));
     reader.clone().run(Box::pin(async move {
-        let opened = open_as(&file, format.as_deref(), &reader).await;
-        opened.map_err(|error| error.within(&file.location))
+        let in_file = |error: ScanError| error.within(&file.location);
+        let head =
+            reader.read_metadata(&file, 0..file.size.min(HEAD_BYTES)).await.map_err(in_file)?;
+        let format = choose(&head, &file.location, format.as_deref())?;
+        open_as(&file, format, &head, &reader).await.map_err(in_file)
     }))
 }
 
-async fn open_as(file: &Rc<File>, format: Option<&str>, reader: &Reader) -> Result<Rc<dyn Source>> {
-    if file.size == 0 {
-        fail!(InvalidData, "the file is empty");
-    }
-    let head = reader.read_metadata(file, 0..file.size.min(HEAD_BYTES)).await?;
-    let format = format.or_else(|| by_content(&head)).or_else(|| by_name(&file.location));
-    match format
-        .ok_or_else(|| error!(InvalidData, "this is neither a Parquet nor an Arrow IPC file"))?
-    {
-        "parquet" => Ok(Rc::new(parquet::ParquetFile::open(file.clone(), &head, reader).await?)),
-        "arrow" => Ok(Rc::new(ipc::IpcFile::open(file.clone(), &head, reader).await?)),
-        other if EXTENSIONS.iter().any(|(_, known)| *known == other) => {
-            fail!(Unsupported, "the {other} format is not supported")
+async fn open_as(
+    file: &Rc<File>,
+    format: Option<&str>,
+    head: &[u8],
+    reader: &Reader,
+) -> Result<Rc<dyn Source>> {
+    match format {
+        Some("parquet") => {
+            Ok(Rc::new(parquet::ParquetFile::open(file.clone(), head, reader).await?))
         }
-        other => fail!(InvalidQuery, "unknown format \"{other}\"; use \"parquet\" or \"arrow\""),
+        Some("arrow") => Ok(Rc::new(ipc::IpcFile::open(file.clone(), head, reader).await?)),
+        _ => fail!(InvalidData, "this is neither a Parquet nor an Arrow IPC file"),
     }
 }
 
@@ -68,7 +85,10 @@ fn by_content(head: &[u8]) -> Option<&'static str> {
 }
 
 fn by_name(location: &str) -> Option<&'static str> {
-    let (_, extension) = location.trim_end_matches(".gz").rsplit_once('.')?;
+    let (stem, extension) = location.rsplit_once('.')?;
+    if extension.eq_ignore_ascii_case("gz") {
+        return by_name(stem);
+    }
     let known = EXTENSIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(extension));
     known.map(|(_, format)| *format)
 }

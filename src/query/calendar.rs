@@ -3,6 +3,7 @@
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 const NANOS_PER_MINUTE: i128 = 60 * NANOS_PER_SECOND;
 const NANOS_PER_HOUR: i128 = 60 * NANOS_PER_MINUTE;
+/// Every day is this long: leap seconds are not counted.
 pub const NANOS_PER_DAY: i64 = 86_400_000_000_000;
 
 /// The unread rest of a text.
@@ -42,20 +43,11 @@ impl<'a> Cursor<'a> {
         Some(digits.parse::<i128>().ok()? * 10_i128.pow(9 - digits.len() as u32))
     }
 
-    /// Days since 1970-01-01, in the proleptic Gregorian calendar.
     fn date(&mut self) -> Option<i128> {
         let year = self.sign() * self.number(4, 12, i128::MAX)?;
         let month = self.eat("-").and_then(|_| self.number(1, 2, 12))?;
-        let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-        let lengths = [31, 28 + i128::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-        let (length, earlier) = lengths[..month as usize].split_last()?;
-        let day = self.eat("-").and_then(|_| self.number(1, 2, *length))?;
-        let days_before = |year: i128| {
-            let past = year - 1;
-            past * 365 + past.div_euclid(4) - past.div_euclid(100) + past.div_euclid(400)
-        };
-        let in_year = earlier.iter().sum::<i128>() + day - 1;
-        (day > 0).then(|| days_before(year) - days_before(1970) + in_year)
+        let day = self.eat("-").and_then(|_| self.number(1, 2, 31))?;
+        days_since_epoch(year as i64, month as i64, day as i64).map(i128::from)
     }
 
     fn clock(&mut self) -> Option<i128> {
@@ -86,6 +78,34 @@ impl<'a> Cursor<'a> {
     fn end(&self, nanos: i128) -> Option<i128> {
         self.0.is_empty().then_some(nanos)
     }
+}
+
+/// Days since 1970-01-01 in the proleptic Gregorian calendar, if there is such a date.
+pub fn days_since_epoch(year: i64, month: i64, day: i64) -> Option<i64> {
+    const DAYS_BEFORE_MONTH: [i64; 13] =
+        [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    let before_month = |month: i64| {
+        Some(
+            DAYS_BEFORE_MONTH.get(usize::try_from(month - 1).ok()?)?
+                + i64::from(is_leap && month > 2),
+        )
+    };
+    let before_year = |year: i64| {
+        let past = year - 1;
+        past * 365 + past.div_euclid(4) - past.div_euclid(100) + past.div_euclid(400)
+    };
+    let in_year = before_month(month)? + day - 1;
+    (day > 0 && in_year < before_month(month + 1)?)
+        .then(|| before_year(year) - before_year(1970) + in_year)
+}
+
+/// Nanoseconds from midnight in UTC of a time with an optional zone, and whether it has one.
+pub fn parse_zoned_time(text: &str) -> Option<(i64, bool)> {
+    let mut cursor = Cursor(text);
+    let (local, has_zone) = (cursor.clock()?, !cursor.0.is_empty());
+    let nanos = local - cursor.zone()?;
+    Some((cursor.end(nanos)? as i64, has_zone))
 }
 
 /// Nanoseconds since 1970 of a date with an optional time and zone. Without a zone it is UTC.

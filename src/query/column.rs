@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow_schema::{DataType, FieldRef, Fields};
+use arrow_schema::{DataType, FieldRef, Fields, Schema};
 
 use crate::error::{Result, ScanError, error, fail};
+use crate::plain::Plain;
 
 /// A top-level column, or a field reached from one through structs.
 #[derive(Clone, Debug)]
@@ -16,6 +17,34 @@ pub struct Column {
     pub nested: Vec<usize>,
     /// The field under its full name; nullable if it or any struct above it is.
     pub field: FieldRef,
+}
+
+impl Column {
+    /// The one column or nested field of `schema` that is called `name`.
+    pub fn find(schema: &Schema, name: &str) -> Option<Self> {
+        find(schema.fields(), name).ok()?
+    }
+
+    /// The name in a predicate's `{property}`.
+    pub fn name_in(reference: &Plain) -> Result<String> {
+        let name = match reference.get("property") {
+            Plain::Text(name) => Some(name.clone()),
+            Plain::List(path) => {
+                let parts: Option<Vec<_>> = path.iter().map(Plain::as_text).collect();
+                parts.map(|parts| parts.join("."))
+            }
+            _ => None,
+        };
+        let is_known = |(key, _): &(String, Plain)| key == "property" || key == "quoted";
+        match name {
+            Some(name) if !name.is_empty() && reference.entries().iter().all(is_known) => Ok(name),
+            _ => fail!(
+                InvalidQuery,
+                "expected a column, as {{property: name}}, not {}",
+                reference.describe()
+            ),
+        }
+    }
 }
 
 /// The columns that one query uses, each once. A column's position here is its *slot*.

@@ -5,6 +5,7 @@ use arrow_buffer::i256;
 /// The greatest integer at or below a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Floor {
+    /// The integer.
     pub value: i256,
     /// Whether the number is that integer.
     pub exact: bool,

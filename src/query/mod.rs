@@ -1,8 +1,8 @@
 //! The portable query: what callers write, and the [`Plan`] it becomes against one schema.
 
-mod calendar;
+pub mod calendar;
 mod column;
-mod decimal;
+pub mod decimal;
 mod filter;
 mod like;
 mod literal;

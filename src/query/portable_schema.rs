@@ -73,6 +73,31 @@ pub fn type_name(data_type: &T) -> &'static str {
     }
 }
 
+/// A type in full, for errors that set two of them side by side.
+pub fn describe_type(data_type: &T) -> String {
+    let name = type_name(data_type);
+    let describe_child = |child: &FieldRef| match data_type {
+        T::Struct(_) | T::Union(..) => {
+            format!("{}: {}", child.name(), describe_type(child.data_type()))
+        }
+        _ => describe_type(child.data_type()),
+    };
+    let children =
+        child_fields(data_type).into_iter().map(describe_child).collect::<Vec<_>>().join(", ");
+    match data_type {
+        T::Timestamp(_, Some(zone)) => format!("{name} in {zone}"),
+        T::Decimal128(precision, scale) => format!("{name}({precision}, {scale})"),
+        T::Decimal256(precision, scale) => format!("{name}256({precision}, {scale})"),
+        T::FixedSizeBinary(width) => format!("{name}({width})"),
+        T::FixedSizeList(_, size) => format!("{name}<{children}, {size}>"),
+        T::Dictionary(keys, values) => {
+            format!("dictionary<{}, {}>", type_name(keys), describe_type(values))
+        }
+        _ if data_type.is_nested() => format!("{name}<{children}>"),
+        _ => name.into(),
+    }
+}
+
 /// The portable form of a schema of [output types](super::types::output_schema).
 pub fn write(schema: &Schema) -> Plain {
     let mut dictionaries = 0;
@@ -166,7 +191,8 @@ fn read_metadata(owner: &Plain) -> Metadata {
     entries.filter_map(|(key, value)| Some((key.as_str(), value.as_text()?))).collect()
 }
 
-fn read_field(field: &Plain) -> Option<FieldRef> {
+/// The Arrow field that a portable one describes, if it is valid.
+pub fn read_field(field: &Plain) -> Option<FieldRef> {
     let data_type = read_type(field.get("type"), field.get("timezone").as_text())?;
     let nullable = *field.get("nullable") != Plain::Boolean(false);
     let ordered = *field.get("type").get("isOrdered") == Plain::Boolean(true);

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Literal, Pattern};
+use super::{Column, Literal, Pattern};
 use crate::error::{Result, error, fail};
 use crate::plain::Plain;
 
@@ -121,15 +121,15 @@ fn read_node(node: &Plain, depth: usize, nodes: &mut usize) -> Result<Predicate>
         ("and" | "or", _) => return Err(takes("two or more predicates")),
         ("not", [child]) => Predicate::Not(Box::new(read_child(child)?)),
         ("not", _) => return Err(takes("one predicate")),
-        ("isNull", [column]) => Predicate::IsNull(read_column(column)?),
+        ("isNull", [column]) => Predicate::IsNull(Column::name_in(column)?),
         ("isNull", _) => return Err(takes("one column")),
         ("in", [column, Plain::List(values)]) if !values.is_empty() => {
             let values = values.iter().map(Literal::from_plain);
-            Predicate::In(read_column(column)?, values.collect::<Result<_>>()?)
+            Predicate::In(Column::name_in(column)?, values.collect::<Result<_>>()?)
         }
         ("in", _) => return Err(takes("a column and an array of one or more values")),
         ("like" | "ilike", [column, pattern, escape @ ..]) if escape.len() <= 1 => {
-            let column = read_column(column)?;
+            let column = Column::name_in(column)?;
             let Literal::Text(pattern) = Literal::from_plain(pattern)? else {
                 fail!(TypeMismatch, "the pattern for column \"{column}\" must be text");
             };
@@ -144,33 +144,13 @@ fn read_node(node: &Plain, depth: usize, nodes: &mut usize) -> Result<Predicate>
             let [column, other] = args else {
                 return Err(takes("a column, then a value or a column"));
             };
-            let column = read_column(column)?;
+            let column = Column::name_in(column)?;
             match other.get("property") {
                 Plain::Null => Predicate::Compare(column, comparison, Literal::from_plain(other)?),
-                _ => Predicate::CompareColumns(column, comparison, read_column(other)?),
+                _ => Predicate::CompareColumns(column, comparison, Column::name_in(other)?),
             }
         }
     })
-}
-
-fn read_column(value: &Plain) -> Result<String> {
-    let name = match value.get("property") {
-        Plain::Text(name) => Some(name.clone()),
-        Plain::List(path) => {
-            let parts: Option<Vec<_>> = path.iter().map(Plain::as_text).collect();
-            parts.map(|parts| parts.join("."))
-        }
-        _ => None,
-    };
-    let is_known = |(key, _): &(String, Plain)| key == "property" || key == "quoted";
-    match name {
-        Some(name) if !name.is_empty() && value.entries().iter().all(is_known) => Ok(name),
-        _ => fail!(
-            InvalidQuery,
-            "expected a column, as {{property: name}}, not {}",
-            value.describe()
-        ),
-    }
 }
 
 fn read_escape(value: &Plain) -> Result<char> {

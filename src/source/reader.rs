@@ -51,8 +51,8 @@ impl Reader {
     }
 
     /// The host that serves the reads.
-    pub fn host(&self) -> &dyn Host {
-        &*self.0.host
+    pub fn host(&self) -> &Rc<dyn Host> {
+        &self.0.host
     }
 
     /// Queues a read.

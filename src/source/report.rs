@@ -1,6 +1,7 @@
 //! The counters behind telemetry and progress.
 
 use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
 use crate::plain::Plain;
 
@@ -12,10 +13,12 @@ pub struct Report {
     rows_tested: Cell<u64>,
     rows_retained: Cell<u64>,
     rows_pruned: Cell<u64>,
+    rows_matched: Cell<u64>,
     rows_returned: Cell<u64>,
     fraction: Cell<Option<f64>>,
     pub(super) limit_met: Cell<bool>,
     details: OnceCell<Box<dyn Fn(bool) -> Plain>>,
+    inner: OnceCell<Rc<Report>>,
 }
 
 fn add(counter: &Cell<u64>, rows: usize) {
@@ -27,6 +30,7 @@ impl Report {
     pub fn count_read(&self, rows: usize, retained: Option<usize>) {
         add(&self.batches_decoded, 1);
         add(&self.rows_read, rows);
+        add(&self.rows_matched, retained.unwrap_or(rows));
         if let Some(retained) = retained {
             add(&self.rows_tested, rows);
             add(&self.rows_retained, retained);
@@ -55,21 +59,33 @@ impl Report {
         self.details.get_or_init(|| Box::new(details));
     }
 
+    /// Says that this scan's rows come from another scan, which does the reading.
+    pub fn read_through(&self, inner: Rc<Report>) {
+        self.inner.get_or_init(|| inner);
+    }
+
     /// The counters as the host reads them.
     pub fn counters(&self) -> Plain {
+        let reading = self.inner.get().map_or(self, |inner| inner);
+        let has_tested = |report: &Self| report.rows_tested.get() > 0;
+        let first_filter = if has_tested(reading) { reading } else { self };
+        let last_filter = if has_tested(self) { self } else { reading };
         Plain::object([
-            ("batchesDecoded", self.batches_decoded.get().into()),
-            ("rowsRead", self.rows_read.get().into()),
-            ("rowsTested", self.rows_tested.get().into()),
-            ("rowsRetained", self.rows_retained.get().into()),
-            ("rowsPruned", self.rows_pruned.get().into()),
-            ("fraction", self.fraction.get().into()),
+            ("batchesDecoded", reading.batches_decoded.get().into()),
+            ("rowsRead", reading.rows_read.get().into()),
+            ("rowsTested", first_filter.rows_tested.get().into()),
+            ("rowsRetained", last_filter.rows_retained.get().into()),
+            ("rowsPruned", reading.rows_pruned.get().into()),
+            ("rowsMatched", self.rows_matched.get().into()),
+            ("fraction", reading.fraction.get().into()),
             ("limitMet", self.limit_met.get().into()),
         ])
     }
 
     /// What the source skipped and why.
     pub fn details(&self) -> Plain {
-        self.details.get().map_or(Plain::Null, |details| details(self.limit_met.get()))
+        let reading = self.inner.get().map_or(self, |inner| inner);
+        let limit_met = self.limit_met.get() || reading.limit_met.get();
+        reading.details.get().map_or(Plain::Null, |details| details(limit_met))
     }
 }

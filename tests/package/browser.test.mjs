@@ -96,6 +96,57 @@ describe('in Chromium', () => {
     assert.deepEqual(outcomes, [SAMPLE.rows, SAMPLE.rows, 11, 'NETWORK', SAMPLE.rows]);
   });
 
+  test('a page federates a Parquet URL and a CSV URL, and filters batches of objects', async (context) => {
+    const page = await visit(context, 'blank.html');
+    const [rows, filtered] = await page.evaluate(async (fixtures) => {
+      const {
+        DataSourceManager,
+        FederatedTableScanSource,
+        filterTableBatch,
+        openTable,
+        parseSQLPredicate
+      } = await import('/index.js');
+      const dataSourceManager = new DataSourceManager();
+      dataSourceManager.add({
+        dataSourceId: 'current',
+        dataSource: await openTable(`${fixtures}/stations.parquet`)
+      });
+      dataSourceManager.add({
+        dataSourceId: 'archive',
+        dataSource: await openTable(`${fixtures}/stations.csv`)
+      });
+      const history = new FederatedTableScanSource(dataSourceManager, {
+        schemaPolicy: 'union',
+        sources: [
+          {dataSourceId: 'current'},
+          {
+            dataSourceId: 'archive',
+            query: {predicate: parseSQLPredicate('year >= 2020')},
+            columnMapping: {station_id: 'stationId'}
+          }
+        ]
+      });
+      const rows = [];
+      for await (const batch of history.read({columns: ['stationId', 'temperature'], limit: 100})) {
+        const temperatures = [...batch.data.getChild('temperature')];
+        rows.push([batch.sourceId, [...batch.data.getChild('stationId')], temperatures]);
+      }
+      const batch = {
+        shape: 'object-row-table',
+        batchType: 'data',
+        length: 2,
+        data: [{a: 'x'}, {a: 'y'}]
+      };
+      return [rows, filterTableBatch(batch, "a = 'y'").data];
+    }, `${files.url}/tests/fixtures`);
+    assert.deepEqual(rows, [
+      ['current', ['OSL', 'LIM'], [-3.5, 24]],
+      ['archive', ['PNQ', 'OSL'], [31.25, null]]
+    ]);
+    assert.deepEqual(filtered, [{a: 'y'}]);
+    assert.deepEqual(wasmFetched(), ['/tablesift_core.wasm', '/tablesift_text.wasm']);
+  });
+
   test('the demo queries its sample, shows errors as text, and opens a picked file', async (context) => {
     const page = await visit(context, '');
     const firstRow = () => page.locator('tbody tr').first().locator('td').allTextContents();

@@ -18,8 +18,11 @@ assert.ok(examples.length > 0);
 
 for (const [name, code] of examples) {
   test(name, async (context) => {
-    const intercept = (request) => void (request.url = request.url.replace('cities', 'sample'));
-    const server = await serve(join(root, 'www'), {intercept});
+    const intercept = (request) => {
+      const isSample = request.url.startsWith('/cities');
+      request.url = isSample ? '/www/sample.parquet' : `/tests/fixtures${request.url}`;
+    };
+    const server = await serve(root, {intercept});
     context.after(server.close);
     const runnable = code
       .replaceAll('https://example.com', server.url)

@@ -233,12 +233,18 @@ test('what cannot be opened is refused by name, and the next query works', async
       'INVALID_DATA',
       /^page.parquet: .*not a Parquet file/
     ],
-    [named('GIF89a and so on', 'cat.gif'), {}, 'INVALID_DATA', /^cat.gif: .*neither/],
+    [
+      named('GIF89a and so on', 'cat.gif'),
+      {},
+      'INVALID_DATA',
+      /^cat.gif: .*not a Parquet, Arrow, CSV/
+    ],
     [named('', 'nothing.parquet'), {}, 'INVALID_DATA', /^nothing.parquet: .*empty/],
-    [named('a,b\n1,2\n', 'table.csv'), {}, 'UNSUPPORTED', /csv/],
+    [named('ORC', 'table.orc'), {}, 'UNSUPPORTED', /orc/],
+    [sample, {delimiter: ';'}, 'UNSUPPORTED', /"delimiter" applies only/],
     [sample, {format: 'arrow'}, 'INVALID_DATA', /not an Arrow IPC/],
     [sample, {format: 'xlsx'}, 'INVALID_QUERY', /"xlsx"/],
-    [sample, {header: {}}, 'INVALID_QUERY', /option "header"/],
+    [sample, {haeders: {}}, 'INVALID_QUERY', /option "haeders"/],
     [sample, {maxConcurrency: 0}, 'INVALID_QUERY', /maxConcurrency/],
     ['missing.parquet', {}, 'NOT_FOUND', /missing.parquet/],
     ['s3://bucket/key?secret', {}, 'UNSUPPORTED', /^s3:\/\/bucket\/key: .*registerStorage/],

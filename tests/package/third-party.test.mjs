@@ -34,6 +34,7 @@ function sourceOf(batches, metadata = {}) {
     read(query) {
       source.offered = {...query};
       delete source.offered.signal;
+      delete source.offered.onTelemetry;
       let close;
       source.closed = new Promise((resolve) => (close = resolve));
       return (async function* () {

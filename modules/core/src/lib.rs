@@ -7,6 +7,7 @@
 #![cfg(target_arch = "wasm32")]
 
 mod arrow_js;
+mod federation;
 mod feed;
 mod host;
 
@@ -82,6 +83,12 @@ fn task(id: u32) -> Result<Rc<Task>> {
 #[wasm_bindgen]
 pub fn connect(hooks: Hooks) {
     host::connect(hooks);
+}
+
+/// See [`format::choose`].
+#[wasm_bindgen(js_name = chooseFormat)]
+pub fn choose_format(head: &[u8], location: &str, given: Option<String>) -> Result<Option<String>> {
+    Ok(format::choose(head, location, given.as_deref())?.map(String::from))
 }
 
 /// Starts a task that opens a file. Its one value is `{source, description}`.

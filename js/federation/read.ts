@@ -1,0 +1,104 @@
+// Reading a federation's sources, strictly one after another.
+
+import {makeResult} from '../arrow/result.js';
+import {ScanError, propertyOf} from '../errors.js';
+import {core, release} from '../runtime/core.js';
+import type {Binding} from '../source/binding.js';
+import {LIMIT_MET, type Outcome} from '../source/monitor.js';
+import type {PortableQuery} from '../source/query.js';
+import {Run, type Scannable} from '../source/scan.js';
+import {BuiltInTable} from '../source/table.js';
+import {bindThirdParty} from '../source/third-party.js';
+import type {ScanSchema} from '../table-types.js';
+import type {Child, Plan} from './plan.js';
+import type {FederationReport} from './report.js';
+import type {FederatedTableBatch} from './types.js';
+
+/** What a source gives for the query `asked`, in the federation's schema. */
+function conformed(child: Child, schema: ScanSchema, asked: PortableQuery): Scannable {
+  const own: Scannable =
+    child.source instanceof BuiltInTable
+      ? BuiltInTable.scannable(child.source)
+      : {lifetimes: [], bind: (query, signal) => bindThirdParty(child, query, signal)};
+  return {
+    lifetimes: own.lifetimes,
+    async bind(_residual, signal): Promise<Binding> {
+      const binding = await own.bind(asked, signal);
+      try {
+        const source = binding.instance.call((exports) =>
+          exports.conform(child, schema, binding.source, asked)
+        );
+        const releaseBoth = (): void => {
+          release(binding.instance, source);
+          binding.release();
+        };
+        return {...binding, source, release: releaseBoth};
+      } catch (error) {
+        await binding.stop?.();
+        binding.release();
+        throw error;
+      }
+    }
+  };
+}
+
+async function* batchesOf(
+  child: Child,
+  run: Run,
+  source: Scannable
+): AsyncGenerator<FederatedTableBatch, undefined> {
+  const sourceId = child.entry.dataSourceId;
+  let batchIndex = 0;
+  try {
+    for await (const [chunk, {reading}] of run.chunks(source, false)) {
+      const {index, metadata} = reading?.batch ?? {
+        index: batchIndex,
+        metadata: {sourceType: child.metadata.sourceType, batchIndex: batchIndex++}
+      };
+      const provenance = {sourceId, sourceIndex: child.index, sourceBatchIndex: index};
+      yield Object.assign(makeResult(run.schema, [chunk]), provenance, {
+        batchType: 'data' as const,
+        metadata: {...provenance, sourceMetadata: metadata}
+      });
+    }
+  } catch (cause) {
+    // The manager closes a source that it replaces.
+    if (!child.subscription.isReplaced || propertyOf(cause, 'code') !== 'CLOSED') throw cause;
+    throw new ScanError(
+      'SOURCE_CHANGED',
+      `${child.subject} was replaced during the query; run it again`,
+      {cause}
+    );
+  }
+}
+
+/** Gives the batches of a checked query, and then how it ended. `running` holds the scan under way. */
+export async function* readSources(
+  {children, schema}: Plan,
+  query: PortableQuery,
+  signal: AbortSignal,
+  report: FederationReport,
+  running: {run?: Run}
+): AsyncGenerator<FederatedTableBatch, Outcome> {
+  let offset = Number(query.offset ?? 0);
+  let limit = Number(query.limit ?? Infinity);
+  for (const child of children) {
+    if (limit === 0) return LIMIT_MET;
+    signal.throwIfAborted();
+    const rest = {...query, offset, limit: limit === Infinity ? undefined : limit};
+    const halves = core.instance().call((exports) => exports.delegate(child, schema, rest));
+    if (!halves) continue;
+    const source = conformed(child, schema, halves.asked);
+    const run = (running.run = new Run(
+      {portable: halves.residual, signal, ...report.callbacksFor(child)},
+      source.lifetimes
+    ));
+    for await (const batch of batchesOf(child, run, source)) {
+      limit -= batch.length;
+      yield batch;
+    }
+    offset = Math.max(0, offset - run.monitor.rowsMatched);
+    if (limit === 0 && !report.hasReadAllOf(child)) return LIMIT_MET;
+  }
+  return {status: 'completed'};
+}

@@ -1,0 +1,65 @@
+import {joinBytes} from '../bytes.js';
+import {ScanError} from '../errors.js';
+import type {OpenedFile} from './opened-file.js';
+
+const STREAMED_BYTES = 1 << 20;
+
+/** A file whose format is not known yet. Text is then streamed, and the rest is read in ranges. */
+export interface InputFile {
+  /** What errors call it. It never holds a query string or a password. */
+  readonly name: string;
+  /** Its size, once that is known. */
+  readonly size: number | undefined;
+  /** Whether it is only bytes in memory. */
+  readonly isAnonymous?: boolean;
+  /** Its first `length` bytes, or all if it is shorter. They are kept, and not read again. */
+  head(length: number): Promise<Uint8Array>;
+  /** All of its bytes, read as they are taken. */
+  stream(signal: AbortSignal): AsyncGenerator<Uint8Array, undefined>;
+  forRanges(): Promise<OpenedFile>;
+  /** Ends any request that `head` has left open. */
+  endOpening(): void;
+}
+
+/** A file of known size as an input. `signal` aborts its opening. */
+export function inputOf(file: OpenedFile, signal = new AbortController().signal): InputFile {
+  const {name, size} = file;
+  let head: Uint8Array = new Uint8Array();
+  const readPart = async (
+    offset: number,
+    most: number,
+    signal: AbortSignal
+  ): Promise<Uint8Array> => {
+    const length = Math.min(most, size - offset);
+    const bytes = await file.read(offset, length, signal);
+    if (bytes.length < length) throw new ScanError('INVALID_DATA', `${name} have been transferred`);
+    return bytes;
+  };
+  return {
+    name,
+    size,
+    isAnonymous: !!file.readNow,
+    async head(length) {
+      if (head.length < Math.min(length, size)) {
+        head = joinBytes([head, await readPart(head.length, length - head.length, signal)]);
+      }
+      return head.subarray(0, length);
+    },
+    async *stream(signal): AsyncGenerator<Uint8Array, undefined> {
+      const first = head;
+      yield first;
+      for (let offset = first.length; offset < size; offset += STREAMED_BYTES) {
+        yield await readPart(offset, STREAMED_BYTES, signal);
+      }
+    },
+    forRanges: () =>
+      Promise.resolve({
+        ...file,
+        read: (offset, length, signal) =>
+          offset + length <= head.length
+            ? Promise.resolve(head.subarray(offset, offset + length))
+            : file.read(offset, length, signal)
+      }),
+    endOpening: () => undefined
+  };
+}

@@ -1,0 +1,78 @@
+// One scan of a text file: bytes go to the text module, and its batches to the core.
+
+import {type Binding, type Reading, bindFeed} from '../source/binding.js';
+import {planAgainst} from '../source/explain.js';
+import type {PortableQuery} from '../source/query.js';
+import type {ScanQueryMetadata} from '../source/types.js';
+import type {InputFile} from '../storage/input-file.js';
+import {callAbout, text} from './module.js';
+
+/** Bytes are handed over in parts no larger than this, so that a scan counts only what it used. */
+const PART_BYTES = 128 << 10;
+
+async function* inParts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, undefined> {
+  for await (const chunk of chunks) {
+    for (let start = 0; start < chunk.length; start += PART_BYTES)
+      yield chunk.subarray(start, start + PART_BYTES);
+  }
+}
+
+export function bindText(
+  input: InputFile,
+  options: object,
+  {schema, sourceType}: ScanQueryMetadata,
+  query: PortableQuery
+): Binding {
+  const {name} = input;
+  const {requiredColumns} = planAgainst(schema, query, name);
+  const columns = query.columns && query.columns.join() !== '*' ? requiredColumns : undefined;
+  const instance = text.instance();
+  const decoder = callAbout(
+    instance,
+    name,
+    (exports) => new exports.Decoder(options, schema, columns)
+  );
+  const controller = new AbortController();
+  const parts = inParts(input.stream(controller.signal));
+  const reading: Reading = {};
+  let [bytesRead, hasAllBytes] = [0, false];
+  let next: object | null | undefined;
+
+  const take = (): typeof next => {
+    const taken = next;
+    if (taken) next = undefined;
+    return taken;
+  };
+  const binding = bindFeed(schema, undefined, {next: take}, name);
+  return {
+    ...binding,
+    description: {...binding.description, sourceType},
+    reading,
+    async awaitFeed() {
+      next =
+        callAbout(instance, name, () => decoder.nextBatch()) ?? (hasAllBytes ? null : undefined);
+      if (next !== undefined) return;
+      const {value: bytes} = await parts.next();
+      controller.signal.throwIfAborted();
+      const wasmMemoryBytes = callAbout(instance, name, ({memory}) => {
+        decoder.push(bytes);
+        return memory.buffer.byteLength;
+      });
+      hasAllBytes = !bytes;
+      bytesRead += bytes?.length ?? 0;
+      Object.assign(reading, {
+        bytesFetched: bytesRead,
+        fraction: input.size && bytesRead / input.size,
+        details: {wasmMemoryBytes}
+      });
+    },
+    release() {
+      controller.abort();
+      parts.return(undefined).catch(() => undefined);
+      instance.free(() => {
+        decoder.free();
+      });
+      binding.release();
+    }
+  };
+}

@@ -1,0 +1,59 @@
+import {untilAborted} from '../abort.js';
+import {describeTable, frozenCopy} from '../source/metadata.js';
+import {textOptionsOf} from '../source/options.js';
+import {BuiltInTable} from '../source/table.js';
+import type {OpenTableOptions, OpenedTable} from '../source/types.js';
+import type {InputFile} from '../storage/input-file.js';
+import {ScanError} from '../errors.js';
+import {bindText} from './bind-text.js';
+import {type Sniffed, callAbout, text} from './module.js';
+
+const SAMPLE_BYTES = 1 << 20;
+const LARGEST_SAMPLE = 1 << 28;
+
+export function sampleBytesOf({sampleBytes = SAMPLE_BYTES}: OpenTableOptions): number {
+  return Math.min(sampleBytes, LARGEST_SAMPLE);
+}
+
+/** Reads more of the file until its sample holds a row. */
+async function sniff(
+  input: InputFile,
+  named: string,
+  given: object,
+  options: OpenTableOptions
+): Promise<Sniffed> {
+  for (let length = sampleBytesOf(options); length <= LARGEST_SAMPLE; length *= 2) {
+    const [head] = await Promise.all([
+      input.head(length),
+      untilAborted(text.load(), options.signal)
+    ]);
+    const isWhole = head.length === input.size;
+    const sniffed = callAbout(text.instance(), input.name, (exports) =>
+      exports.sniff(head, isWhole, length, named, given)
+    );
+    if (sniffed) return sniffed;
+  }
+  throw new ScanError('LIMIT_EXCEEDED', `${input.name}: there is no row in its first 256 MiB`);
+}
+
+/** Opens a CSV or JSON file. `named` is the format that its name suggests. */
+export async function openText(
+  input: InputFile,
+  named: string | undefined,
+  options: OpenTableOptions
+): Promise<OpenedTable> {
+  const given = frozenCopy({...textOptionsOf(options), format: options.format}, 'the text options');
+  const {
+    options: formatOptions,
+    schema,
+    rowCount,
+    warnings
+  } = await sniff(input, named ?? '', given, options);
+  // A sample of plain ASCII leaves the encoding open, so each scan finds it again.
+  const reading = {...formatOptions, columnTypes: given.columnTypes, encoding: given.encoding};
+  const metadata = describeTable({sourceType: formatOptions.format, schema, rowCount}, input, {
+    formatOptions,
+    warnings
+  });
+  return new BuiltInTable(metadata, {bind: (query) => bindText(input, reading, metadata, query)});
+}
