@@ -86,7 +86,7 @@ export async function startHarness() {
       await page.evaluate(`prepare(${JSON.stringify(workload)}, ${JSON.stringify(setting)})`);
       const measure = async () => {
         await sleep(SETTLE_MILLISECONDS);
-        remote.log.length = 0;
+        remote.log.length = local.log.length = 0;
         /** @type {{digest: [number, number], start: number, end: number}} */
         const {digest, start, end} = await page.evaluate('measure()');
         const [rows, sum] = digests[answer] ?? [NaN, NaN];
@@ -95,11 +95,12 @@ export async function startHarness() {
             `${peer} answered ${workload} with ${digest.join()}, not ${[rows, sum].join()}.`
           );
         }
+        const log = [...remote.log, ...local.log];
         return {
           start,
           end,
-          requests: remote.log.length,
-          bytes: remote.log.reduce((total, {bytes}) => total + bytes, 0)
+          requests: log.length,
+          bytes: log.reduce((total, {bytes}) => total + bytes, 0)
         };
       };
       return {page, measure};

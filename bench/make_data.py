@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 GROUP_ROWS = 131_072
+CSV_ROWS = 500_000
+PARTS = 200
 
 
 def lineitem() -> pa.Table:
@@ -52,8 +55,23 @@ def answers(table: pa.Table) -> dict[str, object]:
             "point": digest(table.filter(pc.field("l_orderkey") == key)),
             "all": digest(table),
             "tenfold": digest(table, 10),
+            "csv": digest(table[:CSV_ROWS]),
+            "tenfold-csv": digest(table[:CSV_ROWS], 10),
         },
     }
+
+
+def write_csv(table: pa.Table, folder: Path) -> None:
+    for name, copies in [("lineitem.csv", 1), ("tenfold.csv", 10)]:
+        csv.write_csv(pa.concat_tables([table[:CSV_ROWS]] * copies), folder / name)
+
+
+def write_parts(table: pa.Table, folder: Path) -> None:
+    """The table as many files, each sorted by date so that its row groups can be skipped."""
+    rows = -(-len(table) // PARTS)
+    for part in range(PARTS):
+        by_date = table.slice(part * rows, rows).sort_by("l_shipdate")
+        pq.write_table(by_date, folder / f"part-{part}.parquet", row_group_size=1000)
 
 
 def main(folder: Path) -> None:
@@ -68,6 +86,8 @@ def main(folder: Path) -> None:
     pq.write_table(tenfold, folder / "tenfold-one-group.parquet", **whole)
     with pa.ipc.new_file(folder / "lineitem.arrow", table.schema) as writer:
         writer.write_table(table, max_chunksize=GROUP_ROWS)
+    write_csv(table, folder)
+    write_parts(table, folder)
     (folder / "answers.json").write_text(json.dumps(answers(table)))
 
 

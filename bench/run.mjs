@@ -3,12 +3,9 @@
 import {cpus} from 'node:os';
 
 import {SetupError, main} from '../scripts/shell.mjs';
+import {BUDGETS} from './budgets.mjs';
 import {startHarness} from './harness.mjs';
-import {STREAMED_FILES, WORKLOADS} from './workloads.mjs';
-
-const MOST_WASM_BYTES = 128e6;
-/** Wasm memory grows in steps that depend on the order in which replies arrive. */
-const MOST_MEMORY_GROWTH = 1.25;
+import {WORKLOADS} from './workloads.mjs';
 
 /** @type {(values: number[]) => number} */
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
@@ -66,30 +63,8 @@ async function compare(harness, {name, title, answer, peers: others, runs, isCol
   return isMet;
 }
 
-/**
- * @param {import('./harness.mjs').Harness} harness
- * @returns {Promise<boolean>} whether memory stayed level
- */
-async function measureMemory(harness) {
-  console.log('\nmemory  Peak wasm memory while streaming every row');
-  const peaks = [];
-  for (const {file, answer} of STREAMED_FILES) {
-    const {page, measure} = await harness.open('tablesift', file, answer);
-    await measure();
-    /** @type {number} */
-    const peak = await page.evaluate('wasmMemoryBytes');
-    await page.close();
-    console.log(`  ${file.padEnd(26)} ${(peak / 1e6).toFixed(1).padStart(6)} MB`);
-    peaks.push(peak);
-  }
-  const [small = NaN, large = NaN] = peaks;
-  const isMet = Math.max(...peaks) < MOST_WASM_BYTES && large <= small * MOST_MEMORY_GROWTH;
-  console.log(`  target, level and under 128 MB: ${isMet ? 'met' : 'MISSED'}`);
-  return isMet;
-}
-
 await main(async () => {
-  const known = [...WORKLOADS.map(({name}) => name), 'memory'];
+  const known = [...WORKLOADS.map(({name}) => name), ...Object.keys(BUDGETS)];
   const named = process.argv.length > 2 ? process.argv.slice(2) : known;
   if (!named.every((name) => known.includes(name)))
     throw new SetupError(`The workloads are: ${known.join(', ')}.`);
@@ -102,7 +77,9 @@ await main(async () => {
     for (const workload of WORKLOADS.filter(({name}) => named.includes(name))) {
       outcomes.push(await compare(harness, workload));
     }
-    if (named.includes('memory')) outcomes.push(await measureMemory(harness));
+    for (const [name, measure] of Object.entries(BUDGETS)) {
+      if (named.includes(name)) outcomes.push(await measure(harness));
+    }
     if (outcomes.includes(false)) process.exitCode = 1;
   } finally {
     await harness.close();

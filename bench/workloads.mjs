@@ -56,12 +56,6 @@ export const WORKLOADS = [
     runs: 7,
     target: {peer: 'hyparquet', ratio: 1.4, inNoMoreBytes: true}
   },
-  {name: 'W8', title: 'Remote numeric filter', answer: 'q6', peers: ['hyparquet'], runs: 5}
-];
-
-/** Each file is streamed in a new page. The first is the yardstick for the others. */
-export const STREAMED_FILES = [
-  {file: 'snappy.parquet', answer: 'all'},
-  {file: 'tenfold.parquet', answer: 'tenfold'},
-  {file: 'tenfold-one-group.parquet', answer: 'tenfold'}
+  {name: 'W8', title: 'Remote numeric filter', answer: 'q6', peers: ['hyparquet'], runs: 5},
+  {name: 'W9', title: 'Decode all of a CSV file', answer: 'csv', peers: ['duckdb'], runs: 5}
 ];

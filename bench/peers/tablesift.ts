@@ -1,4 +1,7 @@
 import {
+  DataSourceManager,
+  FederatedTableScanSource,
+  type OpenedTable,
   type ScanExecutionTelemetry,
   type TableQueryOptions,
   createScanEngine,
@@ -38,6 +41,12 @@ const decode =
     return () => scan(bytes);
   };
 
+function add(total: Digest, table: Parameters<typeof digestTable>[0]): void {
+  const [rows, sum] = digestTable(table);
+  total[0] += rows;
+  total[1] += sum;
+}
+
 const stream =
   (name: string): Preparation =>
   ({local}) =>
@@ -47,11 +56,37 @@ const stream =
       Object.assign(globalThis, {wasmMemoryBytes: details?.wasmMemoryBytes});
     };
     for await (const batch of (await openTable(`${local}/${name}`)).read({onTelemetry})) {
-      const [rows, sum] = digestTable(batch.data);
-      total[0] += rows;
-      total[1] += sum;
+      add(total, batch.data);
     }
     return total;
+  };
+
+const PARTS = 200;
+
+const openParts = (origin: string): Promise<OpenedTable[]> =>
+  Promise.all(
+    Array.from({length: PARTS}, (_, part) => openTable(`${origin}/part-${String(part)}.parquet`))
+  );
+
+const scanEachPart: Preparation =
+  ({local}) =>
+  async () => {
+    const total: Digest = [0, 0];
+    for (const part of await openParts(local))
+      add(total, (await part.query({predicate: Q6, columns: OUTPUT})).data);
+    return total;
+  };
+
+const federateParts: Preparation =
+  ({local}) =>
+  async () => {
+    const manager = new DataSourceManager();
+    const sources = (await openParts(local)).map((dataSource, part) => {
+      manager.add({dataSourceId: String(part), dataSource});
+      return {dataSourceId: String(part), columnMapping: {l_shipdate: 'shipped'}};
+    });
+    const query = {predicate: Q6.replaceAll('l_shipdate', 'shipped'), columns: OUTPUT};
+    return digestTable((await new FederatedTableScanSource(manager, {sources}).query(query)).data);
   };
 
 offer({
@@ -71,6 +106,15 @@ offer({
     ({remote}) =>
     () =>
       scan(`${remote}/snappy.parquet`, {predicate: Q6, columns: OUTPUT}),
+  W9: decode('lineitem.csv'),
+  W11:
+    ({remote}) =>
+    () =>
+      scan(`${remote}/lineitem.csv`, {limit: 100}),
+  direct: scanEachPart,
+  federated: federateParts,
+  'lineitem.csv': stream('lineitem.csv'),
+  'tenfold.csv': stream('tenfold.csv'),
   'snappy.parquet': stream('snappy.parquet'),
   'tenfold.parquet': stream('tenfold.parquet'),
   'tenfold-one-group.parquet': stream('tenfold-one-group.parquet')

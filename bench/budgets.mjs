@@ -1,0 +1,74 @@
+// Targets that tablesift is held to against itself: memory, scaling, requests and bytes.
+
+/** @typedef {import('./harness.mjs').Harness} Harness */
+
+const MOST_WASM_BYTES = 128e6;
+/** Wasm memory grows in steps that depend on the order in which replies arrive. */
+const MOST_MEMORY_GROWTH = 1.25;
+
+/**
+ * Runs a workload once in a new page, and prints what it took.
+ * @param {Harness} harness
+ * @param {string} workload
+ * @param {string} answer
+ * @returns {Promise<{time: number, requests: number, bytes: number, memory: number}>}
+ */
+async function runOnce(harness, workload, answer) {
+  const {page, measure} = await harness.open('tablesift', workload, answer);
+  const {start, end, requests, bytes} = await measure();
+  /** @type {number} */
+  const memory = await page.evaluate('globalThis.wasmMemoryBytes ?? 0');
+  await page.close();
+  const cells = [
+    workload.padEnd(26),
+    `${(end - start).toFixed(0).padStart(6)} ms`,
+    `${String(requests).padStart(4)} requests, ${(bytes / 1e6).toFixed(2).padStart(6)} MB`,
+    memory ? `${(memory / 1e6).toFixed(1)} MB of wasm memory` : ''
+  ];
+  console.log(`  ${cells.join('  ')}`);
+  return {time: end - start, requests, bytes, memory};
+}
+
+/** @type {(target: string, isMet: boolean) => boolean} */
+function verdict(target, isMet) {
+  console.log(`  target, ${target}: ${isMet ? 'met' : 'MISSED'}`);
+  return isMet;
+}
+
+/** @type {Record<string, (harness: Harness) => Promise<boolean>>} */
+export const BUDGETS = {
+  async memory(harness) {
+    console.log('\nmemory  Stream every row of a Parquet file');
+    const small = await runOnce(harness, 'snappy.parquet', 'all');
+    const large = await runOnce(harness, 'tenfold.parquet', 'tenfold');
+    const unindexed = await runOnce(harness, 'tenfold-one-group.parquet', 'tenfold');
+    const isLevel = large.memory <= small.memory * MOST_MEMORY_GROWTH;
+    return verdict(
+      'level and under 128 MB',
+      isLevel && Math.max(small.memory, large.memory, unindexed.memory) < MOST_WASM_BYTES
+    );
+  },
+
+  async scaling(harness) {
+    console.log('\nscaling  Stream every row of a CSV file');
+    const small = await runOnce(harness, 'lineitem.csv', 'csv');
+    const large = await runOnce(harness, 'tenfold.csv', 'tenfold-csv');
+    return verdict(
+      'at most 12x the time, in level memory',
+      large.time <= small.time * 12 && large.memory <= small.memory * MOST_MEMORY_GROWTH
+    );
+  },
+
+  async W11(harness) {
+    console.log('\nW11  The first 100 rows of a remote CSV file');
+    const {requests, bytes} = await runOnce(harness, 'W11', 'first100');
+    return verdict('one request and under 2 MB', requests === 1 && bytes < 2e6);
+  },
+
+  async federation(harness) {
+    console.log('\nfederation  Open and filter 200 Parquet files');
+    const direct = await runOnce(harness, 'direct', 'q6');
+    const federated = await runOnce(harness, 'federated', 'q6');
+    return verdict('at most 1.1x the bytes', federated.bytes <= direct.bytes * 1.1);
+  }
+};
