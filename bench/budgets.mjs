@@ -1,7 +1,10 @@
-// Targets that tablesift is held to against itself: memory, scaling, requests and bytes.
+// Targets that tablesift is held to against itself: stalls, memory, scaling, requests and bytes.
+
+import {WORKLOADS} from './workloads.mjs';
 
 /** @typedef {import('./harness.mjs').Harness} Harness */
 
+const LONGEST_STALL_MILLISECONDS = 50;
 const MOST_WASM_BYTES = 128e6;
 /** Wasm memory grows in steps that depend on the order in which replies arrive. */
 const MOST_MEMORY_GROWTH = 1.25;
@@ -37,6 +40,27 @@ function verdict(target, isMet) {
 
 /** @type {Record<string, (harness: Harness) => Promise<boolean>>} */
 export const BUDGETS = {
+  async stalls(harness) {
+    console.log('\nstalls  The longest time for which an async query holds the main thread');
+    let longest = 0;
+    for (const {name, answer} of WORKLOADS.filter(
+      ({name, isCold}) => !isCold && !name.includes(':')
+    )) {
+      const {page, measure} = await harness.open('tablesift', name, answer, {isWatched: true});
+      const stalls = [];
+      for (let run = 0; run < 4; run++) stalls.push((await measure()).stall);
+      await page.close();
+      console.log(
+        `  ${name.padEnd(4)} ${stalls.map((stall) => stall.toFixed(0).padStart(4)).join()} ms`
+      );
+      longest = Math.max(longest, ...stalls);
+    }
+    return verdict(
+      `at most ${String(LONGEST_STALL_MILLISECONDS)} ms`,
+      longest <= LONGEST_STALL_MILLISECONDS
+    );
+  },
+
   async memory(harness) {
     console.log('\nmemory  Stream every row of a Parquet file');
     const small = await runOnce(harness, 'snappy.parquet', 'all');

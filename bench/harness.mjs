@@ -21,7 +21,9 @@ const PEER_ASSETS = [
 ];
 
 /**
- * @typedef {{start: number, end: number, requests: number, bytes: number}} Measurement
+ * @typedef {{start: number, end: number, stall: number, requests: number, bytes: number}} Measurement
+ *
+ * @typedef {{isCold?: boolean, isWatched?: boolean}} PageOptions
  *
  * @typedef {object} PeerPage
  * @property {() => Promise<Measurement>} measure runs the workload once, and checks its answer
@@ -29,7 +31,7 @@ const PEER_ASSETS = [
  *
  * @typedef {object} Harness
  * @property {string} browserVersion
- * @property {(peer: string, workload: string, answer: string, isCold?: boolean) => Promise<PeerPage>} open
+ * @property {(peer: string, workload: string, answer: string, options?: PageOptions) => Promise<PeerPage>} open a workload's name may end in `:variant`
  * @property {() => Promise<void>} close
  */
 
@@ -69,7 +71,7 @@ async function buildPages() {
 /** @returns {Promise<Harness>} */
 export async function startHarness() {
   const [data, pages] = [ensureData(), await buildPages()];
-  /** @type {{key: number, digests: Record<string, [number, number]>}} */
+  /** @type {{key: number, digests: Record<string, number[]>}} */
   const {key, digests} = JSON.parse(readFileSync(join(data, 'answers.json'), 'utf8'));
   const warmPages = await serve(pages);
   const coldPages = await serve(pages, {link: LINK, compressesCode: true});
@@ -80,25 +82,31 @@ export async function startHarness() {
 
   return {
     browserVersion: browser.version(),
-    async open(peer, workload, answer, isCold) {
+    async open(peer, workload, answer, {isCold, isWatched} = {}) {
+      const [name, variant] = workload.split(':');
       const page = await browser.newPage();
       await page.goto(`${(isCold ? coldPages : warmPages).url}/${peer}.html`, {timeout: 120_000});
-      await page.evaluate(`prepare(${JSON.stringify(workload)}, ${JSON.stringify(setting)})`);
+      await page.evaluate(
+        `prepare(${JSON.stringify(name)}, ${JSON.stringify({...setting, variant, isWatched})})`
+      );
       const measure = async () => {
         await sleep(SETTLE_MILLISECONDS);
         remote.log.length = local.log.length = 0;
-        /** @type {{digest: [number, number], start: number, end: number}} */
-        const {digest, start, end} = await page.evaluate('measure()');
-        const [rows, sum] = digests[answer] ?? [NaN, NaN];
-        if (digest[0] !== rows || !(Math.abs(digest[1] / sum - 1) < 1e-9)) {
+        /** @type {{digest: number[], start: number, end: number, stall: number}} */
+        const {digest, start, end, stall} = await page.evaluate('measure()');
+        const expected = digests[answer] ?? [NaN];
+        const isRight = expected.every(
+          (value, index) => Math.abs((digest[index] ?? NaN) / value - 1) < 1e-9
+        );
+        if (!isRight || digest.length !== expected.length)
           throw new SetupError(
-            `${peer} answered ${workload} with ${digest.join()}, not ${[rows, sum].join()}.`
+            `${peer} answered ${workload} with ${digest.join()}, not ${expected.join()}.`
           );
-        }
         const log = [...remote.log, ...local.log];
         return {
           start,
           end,
+          stall,
           requests: log.length,
           bytes: log.reduce((total, {bytes}) => total + bytes, 0)
         };

@@ -1,4 +1,4 @@
-// npm run bench: every workload, or those named, as in `npm run bench -- W2 W7 memory`.
+// npm run bench: every workload, or those named, as in `npm run bench -- W2 W4:decimal memory`.
 
 import {cpus} from 'node:os';
 
@@ -14,9 +14,9 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] 
  * Times the peers in turn, in an order that rotates, and prints their medians.
  * @param {import('./harness.mjs').Harness} harness
  * @param {import('./workloads.mjs').Workload} workload
- * @returns {Promise<boolean>} whether it met its target, if it has one
+ * @returns {Promise<boolean>} whether it met its targets
  */
-async function compare(harness, {name, title, answer, peers: others, runs, isCold, target}) {
+async function compare(harness, {name, title, answer, peers: others, runs, isCold, targets = []}) {
   const peers = [];
   for (const peer of ['tablesift', ...others]) {
     const warm = isCold ? undefined : await harness.open(peer, name, answer);
@@ -25,7 +25,7 @@ async function compare(harness, {name, title, answer, peers: others, runs, isCol
   for (let run = 0; run <= runs; run++) {
     const first = run % peers.length;
     for (const entry of [...peers.slice(first), ...peers.slice(0, first)]) {
-      const opened = entry.warm ?? (await harness.open(entry.peer, name, answer, true));
+      const opened = entry.warm ?? (await harness.open(entry.peer, name, answer, {isCold}));
       const {start, end, requests, bytes} = await opened.measure();
       /** @type {number} */
       const loading = isCold
@@ -52,10 +52,12 @@ async function compare(harness, {name, title, answer, peers: others, runs, isCol
     if (requests > 0)
       cells.push(`${String(requests).padStart(3)} requests, ${(bytes / 1e6).toFixed(2)} MB`);
     if (peer !== 'tablesift') cells.push(`tablesift is ${ratio.toFixed(2)}x as fast`);
-    if (peer === target?.peer) {
-      isMet = ratio >= target.ratio && !(target.inNoMoreBytes && (ours?.bytes ?? 0) > bytes);
+    const target = targets.find((target) => target.peer === peer);
+    if (target) {
+      const meets = ratio >= target.ratio && !(target.inNoMoreBytes && (ours?.bytes ?? 0) > bytes);
+      isMet &&= meets;
       cells.push(
-        `target ${String(target.ratio)}x${target.inNoMoreBytes ? ' in no more bytes' : ''}: ${isMet ? 'met' : 'MISSED'}`
+        `target ${String(target.ratio)}x${target.inNoMoreBytes ? ' in no more bytes' : ''}: ${meets ? 'met' : 'MISSED'}`
       );
     }
     console.log(`  ${cells.join('  ')}`);

@@ -6,8 +6,55 @@
  * @property {string[]} peers
  * @property {number} runs how many are timed, after one that is not
  * @property {boolean} [isCold] each run has a new browser context, and includes loading the code
- * @property {{peer: string, ratio: number, inNoMoreBytes?: boolean}} [target]
+ * @property {{peer: string, ratio: number, inNoMoreBytes?: boolean}[]} [targets]
  */
+
+/** @type {Workload[]} */
+const IN_MEMORY = [
+  {
+    name: 'W2',
+    title: 'Numeric filter of an Arrow JS table',
+    answer: 'q6',
+    peers: ['hand-loop', 'duckdb'],
+    runs: 41,
+    targets: [
+      {peer: 'hand-loop', ratio: 1.5},
+      {peer: 'duckdb', ratio: 5}
+    ]
+  },
+  {
+    name: 'W3',
+    title: 'IN and LIKE',
+    answer: 'like',
+    peers: ['hand-loop', 'duckdb'],
+    runs: 15,
+    targets: [{peer: 'duckdb', ratio: 3}]
+  },
+  {
+    name: 'W4',
+    title: 'Group-by',
+    answer: 'q1',
+    peers: ['duckdb'],
+    runs: 15,
+    targets: [{peer: 'duckdb', ratio: 1.5}]
+  },
+  {
+    name: 'W5',
+    title: 'Top 100',
+    answer: 'top',
+    peers: ['duckdb'],
+    runs: 15,
+    targets: [{peer: 'duckdb', ratio: 3}]
+  }
+];
+
+/** Each variant of the table, and the workloads whose columns it changes. */
+const VARIANTS = {
+  nullable: ['W2', 'W3', 'W4', 'W5'],
+  dictionary: ['W3', 'W4'],
+  decimal: ['W2', 'W4', 'W5'],
+  tenfold: ['W2', 'W3', 'W4', 'W5']
+};
 
 /** @type {Workload[]} */
 export const WORKLOADS = [
@@ -17,36 +64,25 @@ export const WORKLOADS = [
     answer: 'first100',
     peers: ['hyparquet', 'parquet-wasm'],
     runs: 5,
-    isCold: true
+    isCold: true,
+    targets: [{peer: 'parquet-wasm', ratio: 1.3}]
   },
-  {
-    name: 'W2',
-    title: 'Numeric filter of an Arrow JS table',
-    answer: 'q6',
-    peers: ['hand-loop', 'duckdb'],
-    runs: 41,
-    target: {peer: 'hand-loop', ratio: 1.5}
-  },
-  {
-    name: 'W3',
-    title: 'IN and LIKE over an Arrow JS table',
-    answer: 'like',
-    peers: ['hand-loop', 'duckdb'],
-    runs: 11
-  },
+  ...IN_MEMORY,
   {
     name: 'W6',
     title: 'Decode all of a snappy file',
     answer: 'all',
     peers: ['parquet-wasm'],
-    runs: 5
+    runs: 9,
+    targets: [{peer: 'parquet-wasm', ratio: 1.5}]
   },
   {
     name: 'W6z',
     title: 'Decode all of a zstd file',
     answer: 'all',
     peers: ['parquet-wasm'],
-    runs: 5
+    runs: 9,
+    targets: [{peer: 'parquet-wasm', ratio: 1.3}]
   },
   {
     name: 'W7',
@@ -54,8 +90,31 @@ export const WORKLOADS = [
     answer: 'point',
     peers: ['hyparquet'],
     runs: 7,
-    target: {peer: 'hyparquet', ratio: 1.4, inNoMoreBytes: true}
+    targets: [{peer: 'hyparquet', ratio: 1.4, inNoMoreBytes: true}]
   },
-  {name: 'W8', title: 'Remote numeric filter', answer: 'q6', peers: ['hyparquet'], runs: 5},
-  {name: 'W9', title: 'Decode all of a CSV file', answer: 'csv', peers: ['duckdb'], runs: 5}
+  {
+    name: 'W8',
+    title: 'Remote numeric filter',
+    answer: 'q6',
+    peers: ['hyparquet'],
+    runs: 5,
+    targets: [{peer: 'hyparquet', ratio: 1.25}]
+  },
+  {
+    name: 'W9',
+    title: 'Decode all of a CSV file',
+    answer: 'csv',
+    peers: ['duckdb'],
+    runs: 5,
+    targets: [{peer: 'duckdb', ratio: 1.5}]
+  },
+  ...Object.entries(VARIANTS).flatMap(([variant, names]) =>
+    IN_MEMORY.filter(({name}) => names.includes(name)).map(({name, title, answer}) => ({
+      name: `${name}:${variant}`,
+      title,
+      answer: `${answer}:${variant}`,
+      peers: ['duckdb'],
+      runs: 7
+    }))
+  )
 ];

@@ -50,20 +50,23 @@ export class Lifetime {
   }
 }
 
-/** A signal that aborts when the caller's does or a lifetime ends, and a function that detaches it. */
+/** A signal that aborts when the caller's does or a lifetime ends. `follow` adds lifetimes. */
 export function linkSignal(
   signal: AbortSignal | undefined,
   ...lifetimes: Lifetime[]
-): [AbortSignal, () => void] {
+): [signal: AbortSignal, detach: () => void, follow: (lifetimes: Lifetime[]) => void] {
   const controller = new AbortController();
   const detachers = [
     onAbort(signal, (reason) => {
       controller.abort(reason);
-    }),
-    ...lifetimes.map((lifetime) => lifetime.adopt(controller))
+    })
   ];
+  const follow = (more: Lifetime[]): void => {
+    for (const lifetime of more) detachers.push(lifetime.adopt(controller));
+  };
+  follow(lifetimes);
   const detach = (): void => {
     for (const detacher of detachers) detacher();
   };
-  return [controller.signal, detach];
+  return [controller.signal, detach, follow];
 }

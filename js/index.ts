@@ -23,6 +23,7 @@ export type {ScanErrorCode} from './errors.js';
 export type * from './federation/types.js';
 export type * from './manager/types.js';
 export type * from './query-types.js';
+export type * from './relation/types.js';
 export type {InitOptions} from './runtime/assets.js';
 export type * from './source/types.js';
 export type * from './storage/types.js';

@@ -1,3 +1,10 @@
+import type {
+  RelationalAggregate,
+  RelationalChildQuery,
+  RelationalExpression,
+  RelationalJoin
+} from './relation/types.js';
+
 /** A column in a predicate. `a.b` is the column of that name if there is one, else a nested field. */
 export interface SQLPredicateProperty {
   property: string | readonly string[];
@@ -75,9 +82,6 @@ export interface TableScanReadOptions extends TableQueryOptions {
   /** Called as the scan advances. */
   onProgress?: (progress: ScanProgress) => void;
 }
-
-/** A query of an engine. */
-export type ArrowQueryOptions = TableScanReadOptions;
 
 /** The state of a query panel. Sources ignore the hints that do not apply to them. */
 export interface ScanQuery {
@@ -187,6 +191,11 @@ export interface TableQueryCapabilities {
 export type ScanPlanStep =
   | {kind: 'scan' | 'project'; columns: readonly string[]}
   | {kind: 'filter'; predicate: SQLPredicate}
+  | {kind: 'union'; union: readonly RelationalChildQuery[]}
+  | {kind: 'join'; join: RelationalJoin}
+  | {kind: 'expressions'; expressions: readonly RelationalExpression[]}
+  | {kind: 'aggregate'; groupBy: readonly string[]; aggregates: readonly RelationalAggregate[]}
+  | {kind: 'sort'; orderBy: readonly RelationalOrderKey[]}
   | {kind: 'offset'; offset: number}
   | {kind: 'limit'; limit: number};
 

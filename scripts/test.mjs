@@ -47,6 +47,8 @@ const SUITES = {
     ensureBrowser();
     // The install tests run offline, from what this leaves in npm's cache.
     ensurePackages('.', {always: true});
+    // The differential test asks DuckDB.
+    ensurePackages('bench');
     await buildPackage();
     await checkSize();
     const tests = readdirSync(join(root, 'tests/package')).filter((name) =>

@@ -10,6 +10,10 @@ use parquet::errors::ParquetError;
 pub enum Code {
     /// The query is malformed.
     InvalidQuery,
+    /// SQL text cannot be parsed.
+    SqlSyntax,
+    /// The query names a table that was not given.
+    UnknownSource,
     /// The query names a column that the table lacks.
     UnknownColumn,
     /// A comparison makes no sense for its column.
@@ -33,6 +37,8 @@ impl Code {
     pub fn name(self) -> &'static str {
         match self {
             Self::InvalidQuery => "INVALID_QUERY",
+            Self::SqlSyntax => "SQL_SYNTAX",
+            Self::UnknownSource => "UNKNOWN_SOURCE",
             Self::UnknownColumn => "UNKNOWN_COLUMN",
             Self::TypeMismatch => "TYPE_MISMATCH",
             Self::SchemaMismatch => "SCHEMA_MISMATCH",

@@ -1,9 +1,11 @@
 //! The scan engine behind the `tablesift` npm package. `docs/architecture.md` is the tour.
 //!
-//! Imports point one way: `format`, `federation` > `source` > `exec`, `prune` > `query`.
+//! Imports point one way: `relation` > `format`, `federation` > `source`, `compute` > `exec`,
+//! `prune` > `query`.
 
 #[cfg(target_arch = "wasm32")]
 pub mod bridge;
+pub mod compute;
 pub mod error;
 pub mod exec;
 pub mod federation;
@@ -11,4 +13,5 @@ pub mod format;
 pub mod plain;
 pub mod prune;
 pub mod query;
+pub mod relation;
 pub mod source;

@@ -4,10 +4,13 @@ import {AsyncDuckDB, type AsyncDuckDBConnection, VoidLogger} from '@duckdb/duckd
 import {tableToIPC} from 'apache-arrow';
 
 import {
+  KEYS,
   LIKE,
   OUTPUT,
   type Preparation,
+  Q1,
   Q6,
+  digestGroups,
   digestTable,
   loadBytes,
   loadTable,
@@ -30,17 +33,40 @@ const decodeCsv: Preparation = async (setting) => {
   return async () => digestTable(await connection.query("SELECT * FROM read_csv('lineitem.csv')"));
 };
 
-const filterBy =
-  (condition: string): Preparation =>
+/** The columns that the queries use. Ten times all sixteen would not fit DuckDB's memory. */
+const USED = [...OUTPUT, ...KEYS, 'l_shipdate', 'l_quantity', 'l_tax', 'l_shipmode', 'l_comment'];
+
+const ask =
+  (
+    sql: string,
+    digest: (table: Parameters<typeof digestGroups>[0]) => number[] = digestTable
+  ): Preparation =>
   async (setting) => {
     const [, connection] = await start();
-    await connection.insertArrowFromIPCStream(tableToIPC(await loadTable(setting)), {
-      name: 'lineitem'
-    });
-    return async () =>
-      digestTable(
-        await connection.query(`SELECT ${OUTPUT.join()} FROM lineitem WHERE ${condition}`)
-      );
+    const isTenfold = setting.variant === 'tenfold';
+    const table = await loadTable(isTenfold ? {...setting, variant: undefined} : setting);
+    for (let copy = 0; copy < (isTenfold ? 10 : 1); copy++) {
+      await connection.insertArrowFromIPCStream(tableToIPC(table.select(USED)), {
+        name: 'lineitem',
+        create: copy === 0
+      });
+    }
+    return async () => digest(await connection.query(sql));
   };
 
-offer({W2: filterBy(Q6), W3: filterBy(LIKE), W9: decodeCsv});
+const SELECT = `SELECT ${OUTPUT.join()} FROM lineitem`;
+const DISCOUNTED = 'l_extendedprice * (1 - l_discount)';
+
+offer({
+  W2: ask(`${SELECT} WHERE ${Q6}`),
+  W3: ask(`${SELECT} WHERE ${LIKE}`),
+  W4: ask(
+    `SELECT ${KEYS.join()}, sum(l_quantity), sum(l_extendedprice), sum(${DISCOUNTED}),
+       sum(${DISCOUNTED} * (1 + l_tax)), avg(l_quantity), avg(l_extendedprice), avg(l_discount),
+       count(l_quantity)
+     FROM lineitem WHERE ${Q1} GROUP BY ${KEYS.join()} ORDER BY ${KEYS.join()}`,
+    digestGroups
+  ),
+  W5: ask(`${SELECT} ORDER BY l_extendedprice DESC LIMIT 100`),
+  W9: decodeCsv
+});

@@ -1,4 +1,5 @@
 import {
+  type ArrowQueryOptions,
   DataSourceManager,
   FederatedTableScanSource,
   type OpenedTable,
@@ -10,10 +11,13 @@ import {
 
 import {
   type Digest,
+  KEYS,
   LIKE,
   OUTPUT,
   type Preparation,
+  Q1,
   Q6,
+  digestGroups,
   digestTable,
   loadBytes,
   loadTable,
@@ -28,11 +32,53 @@ async function scan(input: string | Uint8Array, query?: TableQueryOptions): Prom
 }
 
 const inMemory =
-  (predicate: string): Preparation =>
+  (
+    query: ArrowQueryOptions,
+    digest: (table: Parameters<typeof digestGroups>[0]) => number[] = digestTable
+  ): Preparation =>
   async (setting) => {
     const [engine, table] = await Promise.all([createScanEngine(), loadTable(setting)]);
-    return () => digestTable(engine.query(table, {predicate, columns: OUTPUT}).data);
+    if (setting.isWatched) return async () => digest((await engine.queryAsync(table, query)).data);
+    return () => digest(engine.query(table, query).data);
   };
+
+const ONE = {op: 'literal', value: 1} as const;
+
+const SUMMARY: ArrowQueryOptions = {
+  predicate: Q1,
+  expressions: [
+    {
+      name: 'discounted',
+      expression: {
+        op: 'multiply',
+        left: 'l_extendedprice',
+        right: {op: 'subtract', left: ONE, right: 'l_discount'}
+      }
+    },
+    {
+      name: 'charge',
+      expression: {
+        op: 'multiply',
+        left: 'discounted',
+        right: {op: 'add', left: ONE, right: 'l_tax'}
+      }
+    }
+  ],
+  groupBy: KEYS,
+  aggregates: (
+    [
+      ['sum', 'l_quantity'],
+      ['sum', 'l_extendedprice'],
+      ['sum', 'discounted'],
+      ['sum', 'charge'],
+      ['avg', 'l_quantity'],
+      ['avg', 'l_extendedprice'],
+      ['avg', 'l_discount'],
+      ['count', 'l_quantity']
+    ] as const
+  ).map(([name, column]) => ({name: `${name}(${column})`, function: name, column})),
+  orderBy: KEYS.map((column) => ({column}))
+};
 
 const decode =
   (name: string): Preparation =>
@@ -94,8 +140,14 @@ offer({
     ({remote}) =>
     () =>
       scan(`${remote}/snappy.parquet`, {limit: 100}),
-  W2: inMemory(Q6),
-  W3: inMemory(LIKE),
+  W2: inMemory({predicate: Q6, columns: OUTPUT}),
+  W3: inMemory({predicate: LIKE, columns: OUTPUT}),
+  W4: inMemory(SUMMARY, digestGroups),
+  W5: inMemory({
+    orderBy: [{column: 'l_extendedprice', direction: 'desc'}],
+    limit: 100,
+    columns: OUTPUT
+  }),
   W6: decode('snappy.parquet'),
   W6z: decode('zstd.parquet'),
   W7:

@@ -1,9 +1,10 @@
-import {untilAborted} from '../abort.js';
+import {linkSignal, untilAborted} from '../abort.js';
 import {ScanError} from '../errors.js';
 import type {TableScanReadOptions} from '../query-types.js';
 import {init} from '../runtime/core.js';
 import {pauseIfDue} from '../runtime/scheduler.js';
 import {planAgainst} from '../source/explain.js';
+import {type Guard, guardScan} from '../source/guard.js';
 import {CONSUMER_LEFT, LIMIT_MET, failure, notify} from '../source/monitor.js';
 import {type PortableQuery, prepareQuery} from '../source/query.js';
 import {ask, closeIterator} from '../source/third-party.js';
@@ -63,17 +64,17 @@ class SparseNames {
   }
 }
 
-/**
- * Runs a query over the batches of a parser of your own: filter, offset, limit, projection,
- * cancellation and telemetry. Batches keep their shape, and one that is emptied is still yielded
- * unless `skipEmptyBatches` is set.
- */
-export async function* executeTableScanBatches<Batch extends TableBatch>(
+type Options = TableScanReadOptions & {skipEmptyBatches?: boolean};
+
+async function* execute<Batch extends TableBatch>(
   reader: TableScanBatchReader<Batch>,
-  options: TableScanReadOptions & {skipEmptyBatches?: boolean} = {},
-  operators: TableScanBatchOperators<Batch> = {}
+  options: Options,
+  operators: TableScanBatchOperators<Batch>,
+  guard: Guard
 ): AsyncGenerator<Batch, undefined> {
-  const {portable, signal, onTelemetry, onProgress} = prepareQuery(options);
+  const {portable, signal: given, onTelemetry, onProgress} = prepareQuery(options);
+  const [signal, detach] = linkSignal(given, guard.lifetime);
+  guard.watch(signal);
   const {skipEmptyBatches, ...query} = portable as PortableQuery & {skipEmptyBatches?: boolean};
   const [started, sparse] = [performance.now(), new SparseNames()];
   const counts = {
@@ -89,7 +90,7 @@ export async function* executeTableScanBatches<Batch extends TableBatch>(
     notify(onProgress, {...ending, bytesFetched, rowsRead, rowsReturned});
   };
   async function* readAll(): AsyncGenerator<Batch, undefined> {
-    yield* reader(signal, (byteLength) => (counts.bytesFetched += byteLength));
+    yield* reader(given, (byteLength) => (counts.bytesFetched += byteLength));
   }
   let batches: AsyncGenerator<Batch, undefined> | undefined;
   let outcome = CONSUMER_LEFT;
@@ -145,6 +146,7 @@ export async function* executeTableScanBatches<Batch extends TableBatch>(
     throw error;
   } finally {
     if (batches) await closeIterator(batches, signal);
+    detach();
     const opened = batches ? 1 : 0;
     notify(onTelemetry, {
       ...outcome,
@@ -160,4 +162,17 @@ export async function* executeTableScanBatches<Batch extends TableBatch>(
       durationMilliseconds: performance.now() - started
     });
   }
+}
+
+/**
+ * Runs a query over the batches of a parser of your own: filter, offset, limit, projection,
+ * cancellation and telemetry. Batches keep their shape, and one that is emptied is still yielded
+ * unless `skipEmptyBatches` is set.
+ */
+export function executeTableScanBatches<Batch extends TableBatch>(
+  reader: TableScanBatchReader<Batch>,
+  options: Options = {},
+  operators: TableScanBatchOperators<Batch> = {}
+): AsyncGenerator<Batch, undefined> {
+  return guardScan((guard) => execute(reader, options, operators, guard));
 }

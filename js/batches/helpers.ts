@@ -26,6 +26,8 @@ export const refuseMissing: NameCheck = ([name], present) => {
 };
 
 export function hasRows(batch: TableBatch): boolean {
+  if (Object(batch) !== batch)
+    throw new ScanError('INVALID_DATA', 'a batch must be an object with a shape');
   return (propertyOf(batch, 'batchType') ?? 'data') === 'data';
 }
 
@@ -59,6 +61,8 @@ function queryArrow(
 
 export function lengthOf(table: ShapedTable): number {
   if (table.shape !== 'arrow-table') return cellsOf(table).length;
+  if (!propertyOf(table, 'data'))
+    throw new ScanError('INVALID_DATA', 'an arrow-table batch needs data');
   // Older Arrow JS loses the row count of a table without columns.
   return (
     table.data.numRows ||
@@ -156,6 +160,12 @@ export function projectColumns<Batch extends TableBatch>(
   }
   const cells = cellsOf(table);
   const names = cells.names();
+  const nested = columns.find((name) => !names.has(name) && rootOf(name, names));
+  if (nested !== undefined)
+    throw new ScanError(
+      'UNSUPPORTED',
+      `the nested field "${nested}" can be selected only from an Arrow batch`
+    );
   if (cells.length > 0)
     check(
       columns.filter((name) => !names.has(name)),
@@ -200,6 +210,6 @@ function readCount(name: string, count: unknown): number {
 /** The first `length` rows of a batch. */
 export function truncateTableBatch<Batch extends TableBatch>(batch: Batch, length: number): Batch {
   return length !== Infinity && readCount('length', length) < (hasRows(batch) ? lengthOf(batch) : 0)
-    ? sliceRows(batch, 0, length)
+    ? sliceRows(batch, 0, readCount('length', length))
     : batch;
 }

@@ -2,37 +2,29 @@ import {Lifetime} from '../abort.js';
 import {ScanError} from '../errors.js';
 import {federations} from '../federation/plan.js';
 import {queryFederation} from '../federation/scan.js';
+import type {ScanExplain} from '../query-types.js';
+import {planNow} from '../relation/bind.js';
+import {explainRelation} from '../relation/explain.js';
+import {isRelational} from '../relation/request.js';
 import {init} from '../runtime/core.js';
-import {type Binding, asMemoryTable, bindTable} from '../source/binding.js';
+import {bindInput} from '../source/binding.js';
 import {makeExplain, planColumns} from '../source/explain.js';
 import {IN_MEMORY} from '../source/metadata.js';
 import {prepareQuery} from '../source/query.js';
-import {type Scannable, scanTable, scanTableNow} from '../source/scan.js';
-import {BuiltInTable} from '../source/table.js';
-import {bindThirdParty, describeThirdParty, isSource} from '../source/third-party.js';
+import {scanTable, scanTableNow} from '../source/scan.js';
+import {asScannable} from '../source/scannable.js';
 import type {ScanBackend} from './types.js';
 
-function bindInput(input: unknown): Binding {
-  const table = asMemoryTable(input);
-  if (table) return bindTable(table);
-  const advice = isSource(input)
-    ? 'a source needs queryAsync'
-    : 'open a file or a URL with openTable';
-  throw new ScanError(
-    'INVALID_QUERY',
-    `expected an Arrow table, a result or Arrow IPC bytes; ${advice}`
-  );
-}
-
-function asScannable(input: unknown, lifetime: Lifetime): Scannable {
-  if (input instanceof BuiltInTable) return BuiltInTable.scannable(input, lifetime);
-  return {
-    lifetimes: [lifetime],
-    bind: async (query, signal) =>
-      isSource(input)
-        ? bindThirdParty(await describeThirdParty(input, signal), query, signal)
-        : bindInput(input)
-  };
+function explainTable(table: unknown, query: unknown): ScanExplain {
+  const {portable, request, signal} = prepareQuery(query);
+  const planned = request && planNow(request, () => bindInput(table));
+  const [binding, scan] = [bindInput(table), planned?.scans[0]?.query ?? portable];
+  try {
+    const explained = makeExplain(planColumns(binding, scan, signal), scan, IN_MEMORY);
+    return planned ? explainRelation(explained, portable, planned.outputColumns) : explained;
+  } finally {
+    binding.release();
+  }
 }
 
 /** The built-in backend, which runs on the calling thread. */
@@ -44,19 +36,11 @@ export async function createArrowBackend(): Promise<Required<ScanBackend>> {
     query: (table, query) => scanTableNow(() => bindInput(table), query),
     queryAsync: (input, query) => {
       const federation = federations.get(input);
-      return federation
+      return federation && !isRelational(query)
         ? queryFederation(federation, query, lifetime)
         : scanTable(asScannable(input, lifetime), query);
     },
-    explain(table, query) {
-      const {portable, signal} = prepareQuery(query);
-      const binding = bindInput(table);
-      try {
-        return makeExplain(planColumns(binding, portable, signal), portable, IN_MEMORY);
-      } finally {
-        binding.release();
-      }
-    },
+    explain: explainTable,
     close() {
       lifetime.end(new ScanError('CLOSED', 'the engine has been closed'));
     }

@@ -1,9 +1,10 @@
 import {Lifetime} from '../abort.js';
 import {ScanError, toScanError} from '../errors.js';
-import type {ArrowQueryOptions} from '../query-types.js';
+import type {ArrowQueryOptions} from '../relation/types.js';
 import {isSource} from '../source/third-party.js';
 import type {TableScanSource} from '../source/types.js';
 import {parseSQLPredicate} from '../sql/parse-predicate.js';
+import {runSql} from '../sql/select.js';
 import type {ScanResult, TableInput} from '../table-types.js';
 import {createArrowBackend} from './arrow-backend.js';
 import type {
@@ -88,6 +89,7 @@ export async function createScanEngine(options: ScanEngineOptions = {}): Promise
       backend.queryAsync
         ? backend.queryAsync(table, admit(query))
         : queryThroughMemory(backend, table, admit(query)),
+    sql: (text, options) => runSql(text, options, lifetime),
     async close() {
       lifetime.end(new ScanError('CLOSED', 'the engine has been closed'));
       await (closing ??= Promise.resolve(backend.close?.()));

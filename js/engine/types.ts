@@ -1,4 +1,5 @@
-import type {ArrowQueryOptions, ScanExplain} from '../query-types.js';
+import type {ScanExplain} from '../query-types.js';
+import type {ArrowQueryOptions, SQLQueryOptions} from '../relation/types.js';
 import type {TableScanSource} from '../source/types.js';
 import type {ScanResult, TableInput} from '../table-types.js';
 
@@ -34,6 +35,8 @@ export interface ScanEngine {
   query(table: TableInput, query?: ArrowQueryOptions): ScanResult;
   /** Queries rows in memory or any source, yielding to the event loop as it works. */
   queryAsync(table: TableInput | TableScanSource, query?: ArrowQueryOptions): Promise<ScanResult>;
+  /** Runs one `SELECT` over tables and sources. The SQL module is loaded on first use. */
+  sql(text: string, options: SQLQueryOptions): Promise<ScanResult>;
   /** Checks a query and says how it would run. */
   explain(table: TableInput, query?: ArrowQueryOptions): ScanExplain;
   /** Ends the engine. Its running and later queries fail with `CLOSED`; results stay valid. */

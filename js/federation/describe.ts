@@ -18,19 +18,28 @@ export const FEDERATED_TABLE_QUERY_CAPABILITIES: TableQueryCapabilities = Object
   cancellation: true
 });
 
-/** `outer` lists the federations that this one is being planned for, so that a cycle is refused. */
+/** How a federation is being planned. */
+interface Planning {
+  /** The federations that it is inside, so that a cycle is refused. */
+  outer?: readonly Federation[];
+  /** Whether to fail rather than wait for a source. */
+  isImpatient?: boolean;
+}
+
 export function plan(
   operation: Operation,
   federation: Federation,
-  outer: readonly Federation[] = []
+  planning: Planning = {}
 ): Promise<Plan> {
+  const {outer = [], isImpatient} = planning;
   if (outer.includes(federation))
     throw new ScanError('INVALID_QUERY', 'a federation has itself among its sources');
-  return operation.plan((source, signal) => {
+  if (isImpatient) operation.checkReady();
+  return operation.plan(async (source, signal) => {
     const inner = federations.get(source);
-    return inner
-      ? describe(inner, signal, [...outer, federation])
-      : source.getQueryMetadata({signal});
+    if (!inner) return source.getQueryMetadata({signal});
+    const within = {...planning, outer: [...outer, federation]};
+    return metadataOf(inner, await plan(operation.hold(inner), inner, within));
   });
 }
 
@@ -51,30 +60,33 @@ function countRows(children: readonly Child[]): number | bigint | undefined {
   return total > Number.MAX_SAFE_INTEGER ? total : Number(total);
 }
 
+function metadataOf(federation: Federation, {children, schema}: Plan): ScanQueryMetadata {
+  const [{name, description}, rowCount] = [federation.options, countRows(children)];
+  return createScanQueryMetadata({
+    sourceType: 'federated-table',
+    ...(name !== undefined && {name}),
+    ...(description !== undefined && {description}),
+    queryType: 'table',
+    execution: {status: 'supported', method: 'read'},
+    schema,
+    capabilities: {
+      table: FEDERATED_TABLE_QUERY_CAPABILITIES,
+      bounds: 'unsupported',
+      levelOfDetail: 'unsupported'
+    },
+    statistics: rowCount === undefined ? {} : {rowCount}
+  });
+}
+
 export async function describe(
   federation: Federation,
   signal: AbortSignal | undefined,
-  outer?: readonly Federation[]
+  planning?: Planning
 ): Promise<ScanQueryMetadata> {
   checkSignal(signal);
   const operation = new Operation(federation, signal);
   try {
-    const {children, schema} = await plan(operation, federation, outer);
-    const [{name, description}, rowCount] = [federation.options, countRows(children)];
-    return createScanQueryMetadata({
-      sourceType: 'federated-table',
-      ...(name !== undefined && {name}),
-      ...(description !== undefined && {description}),
-      queryType: 'table',
-      execution: {status: 'supported', method: 'read'},
-      schema,
-      capabilities: {
-        table: FEDERATED_TABLE_QUERY_CAPABILITIES,
-        bounds: 'unsupported',
-        levelOfDetail: 'unsupported'
-      },
-      statistics: rowCount === undefined ? {} : {rowCount}
-    });
+    return metadataOf(federation, await plan(operation, federation, planning));
   } finally {
     operation.end();
   }

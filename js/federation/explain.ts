@@ -2,7 +2,7 @@ import {mapBounded} from '../map-bounded.js';
 import {core} from '../runtime/core.js';
 import {makeExplain, planAgainst} from '../source/explain.js';
 import {deepFreeze} from '../source/metadata.js';
-import {type PortableQuery, prepareQuery} from '../source/query.js';
+import type {PortableQuery} from '../source/query.js';
 import {BuiltInTable} from '../source/table.js';
 import type {ScanSchema} from '../table-types.js';
 import {FEDERATED_TABLE_QUERY_CAPABILITIES, SUBJECT, plan} from './describe.js';
@@ -40,9 +40,9 @@ async function explainSource(
 
 export async function explainFederation(
   federation: Federation,
-  query: unknown
+  portable: PortableQuery,
+  signal: AbortSignal
 ): Promise<FederatedTableScanExplain> {
-  const {portable, signal} = prepareQuery(query);
   const operation = new Operation(federation, signal);
   try {
     const {children, schema} = await plan(operation, federation);

@@ -2,13 +2,18 @@ import {Lifetime} from '../abort.js';
 import {ScanError, propertyOf} from '../errors.js';
 import type {DataSourceRegistry} from '../manager/types.js';
 import type {TableScanReadOptions} from '../query-types.js';
-import {guardIterator} from '../source/scan.js';
+import {explainQuery} from '../relation/explain.js';
+import {isRelational} from '../relation/request.js';
+import type {ArrowQueryOptions} from '../relation/types.js';
+import {guardScan} from '../source/guard.js';
+import {scanBatches, scanTable} from '../source/scan.js';
+import {asScannable} from '../source/scannable.js';
 import type {
   ScanQueryMetadata,
   ScanQueryMetadataOptions,
   TableScanSource
 } from '../source/types.js';
-import type {ScanResult} from '../table-types.js';
+import type {ScanBatch, ScanResult} from '../table-types.js';
 import {SUBJECT, describe} from './describe.js';
 import {explainFederation} from './explain.js';
 import {readOptions} from './options.js';
@@ -46,18 +51,27 @@ export class FederatedTableScanSource implements TableScanSource {
   }
 
   /** How the query would run, and what each source would be asked. It reads no rows. */
-  explain(query?: TableScanReadOptions): Promise<FederatedTableScanExplain> {
-    return explainFederation(this.#federation, query);
+  explain(query?: ArrowQueryOptions): Promise<FederatedTableScanExplain> {
+    return explainQuery(asScannable(this), query, (scan, signal) =>
+      explainFederation(this.#federation, scan, signal)
+    );
   }
 
   /** The result in batches, each of which says where it came from. */
-  read(query?: TableScanReadOptions): AsyncIterableIterator<FederatedTableBatch> {
-    return guardIterator((cleanups) => scan(this.#federation, query, {lifetimes: [], cleanups}));
+  read(query?: TableScanReadOptions): AsyncIterableIterator<FederatedTableBatch>;
+  /** The result in batches. Rows that were sorted, grouped, joined or computed have no one source. */
+  read(query: ArrowQueryOptions): AsyncIterableIterator<ScanBatch | FederatedTableBatch>;
+  read(query?: ArrowQueryOptions): AsyncIterableIterator<ScanBatch | FederatedTableBatch> {
+    return isRelational(query)
+      ? scanBatches(asScannable(this), query)
+      : guardScan((guard) => scan(this.#federation, query, {lifetimes: [guard.lifetime], guard}));
   }
 
   /** The whole result as one table. */
-  query(query?: TableScanReadOptions): Promise<ScanResult> {
-    return queryFederation(this.#federation, query);
+  query(query?: ArrowQueryOptions): Promise<ScanResult> {
+    return isRelational(query)
+      ? scanTable(asScannable(this), query)
+      : queryFederation(this.#federation, query);
   }
 
   /** Running and later queries reject with `CLOSED`. The sources stay open: their manager owns them. */

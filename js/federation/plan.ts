@@ -39,6 +39,7 @@ export class Operation {
   readonly end: () => void;
   readonly #federation: Federation;
   readonly #subscriptions: Subscription[];
+  #inner: Operation[] | undefined = [];
 
   constructor(federation: Federation, signal: AbortSignal | undefined, ...lifetimes: Lifetime[]) {
     const [linked, detach] = linkSignal(signal, federation.lifetime, ...lifetimes);
@@ -50,9 +51,27 @@ export class Operation {
     this.end = () => {
       detach();
       release();
+      for (const inner of this.#inner ?? []) inner.end();
+      this.#inner = undefined;
     };
     this.#federation = federation;
     this.#subscriptions = subscriptions;
+  }
+
+  /** Holds the sources of a federation inside this one, for as long as its own. */
+  hold(federation: Federation): Operation {
+    const inner = new Operation(federation, this.signal);
+    if (this.#inner) this.#inner.push(inner);
+    else inner.end();
+    return inner;
+  }
+
+  /** Refuses to go on if that would mean waiting for a source to be added or to load. */
+  checkReady(): void {
+    const index = this.#subscriptions.findIndex(({isWaiting}) => isWaiting);
+    const waiting = this.#federation.options.sources[index];
+    if (waiting)
+      throw new ScanError('UNKNOWN_SOURCE', `the source "${waiting.dataSourceId}" is not ready`);
   }
 
   /** `describe` gives the metadata of a source, which may itself be a federation. */

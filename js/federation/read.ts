@@ -2,24 +2,27 @@
 
 import {makeResult} from '../arrow/result.js';
 import {ScanError, propertyOf} from '../errors.js';
+import {closerOf} from '../manager/entry.js';
 import {core, release} from '../runtime/core.js';
 import type {Binding} from '../source/binding.js';
 import {LIMIT_MET, type Outcome} from '../source/monitor.js';
 import type {PortableQuery} from '../source/query.js';
-import {Run, type Scannable} from '../source/scan.js';
-import {BuiltInTable} from '../source/table.js';
+import {Run} from '../source/scan.js';
+import {type Scannable, openedTables} from '../source/scannable.js';
 import {bindThirdParty} from '../source/third-party.js';
 import type {ScanSchema} from '../table-types.js';
 import type {Child, Plan} from './plan.js';
 import type {FederationReport} from './report.js';
 import type {FederatedTableBatch} from './types.js';
 
+type Source = Omit<Scannable, 'describe'>;
+
 /** What a source gives for the query `asked`, in the federation's schema. */
-function conformed(child: Child, schema: ScanSchema, asked: PortableQuery): Scannable {
-  const own: Scannable =
-    child.source instanceof BuiltInTable
-      ? BuiltInTable.scannable(child.source)
-      : {lifetimes: [], bind: (query, signal) => bindThirdParty(child, query, signal)};
+function conformed(child: Child, schema: ScanSchema, asked: PortableQuery): Source {
+  const own: Source = openedTables.get(child.source) ?? {
+    lifetimes: [],
+    bind: (query, signal) => bindThirdParty(child, query, signal)
+  };
   return {
     lifetimes: own.lifetimes,
     async bind(_residual, signal): Promise<Binding> {
@@ -42,10 +45,17 @@ function conformed(child: Child, schema: ScanSchema, asked: PortableQuery): Scan
   };
 }
 
+/** A source that the manager has closed may give fewer rows, and not say so. */
+function checkHeld({subscription: {fate}, source, subject}: Child, cause?: unknown): void {
+  if (!fate || !closerOf(source)) return;
+  const code = fate === 'replaced' ? 'SOURCE_CHANGED' : 'CLOSED';
+  throw new ScanError(code, `${subject} was ${fate} during the query; run it again`, {cause});
+}
+
 async function* batchesOf(
   child: Child,
   run: Run,
-  source: Scannable
+  source: Source
 ): AsyncGenerator<FederatedTableBatch, undefined> {
   const sourceId = child.entry.dataSourceId;
   let batchIndex = 0;
@@ -62,43 +72,46 @@ async function* batchesOf(
       });
     }
   } catch (cause) {
-    // The manager closes a source that it replaces.
-    if (!child.subscription.isReplaced || propertyOf(cause, 'code') !== 'CLOSED') throw cause;
-    throw new ScanError(
-      'SOURCE_CHANGED',
-      `${child.subject} was replaced during the query; run it again`,
-      {cause}
-    );
+    if (propertyOf(cause, 'code') === 'CLOSED') checkHeld(child, cause);
+    throw cause;
   }
+  checkHeld(child);
 }
 
-/** Gives the batches of a checked query, and then how it ended. `running` holds the scan under way. */
+/** How a scan ended. `last` is the batch that met its limit. */
+interface Ending {
+  outcome: Outcome;
+  last?: FederatedTableBatch | undefined;
+}
+
+/** Gives the batches of a checked query, all but `Ending.last`. */
 export async function* readSources(
   {children, schema}: Plan,
   query: PortableQuery,
   signal: AbortSignal,
-  report: FederationReport,
-  running: {run?: Run}
-): AsyncGenerator<FederatedTableBatch, Outcome> {
+  report: FederationReport
+): AsyncGenerator<FederatedTableBatch, Ending> {
   let offset = Number(query.offset ?? 0);
   let limit = Number(query.limit ?? Infinity);
+  let last: Ending['last'];
   for (const child of children) {
-    if (limit === 0) return LIMIT_MET;
+    if (limit === 0) return {outcome: LIMIT_MET, last};
     signal.throwIfAborted();
     const rest = {...query, offset, limit: limit === Infinity ? undefined : limit};
     const halves = core.instance().call((exports) => exports.delegate(child, schema, rest));
     if (!halves) continue;
     const source = conformed(child, schema, halves.asked);
-    const run = (running.run = new Run(
+    const run = new Run(
       {portable: halves.residual, signal, ...report.callbacksFor(child)},
       source.lifetimes
-    ));
+    );
     for await (const batch of batchesOf(child, run, source)) {
       limit -= batch.length;
-      yield batch;
+      if (limit === 0) last = batch;
+      else yield batch;
     }
     offset = Math.max(0, offset - run.monitor.rowsMatched);
-    if (limit === 0 && !report.hasReadAllOf(child)) return LIMIT_MET;
+    if (limit === 0 && !report.hasReadAllOf(child)) return {outcome: LIMIT_MET, last};
   }
-  return {status: 'completed'};
+  return {outcome: {status: 'completed'}, last};
 }

@@ -3,9 +3,10 @@
 import type {Lifetime} from '../abort.js';
 import {asJsTable} from '../arrow/describe.js';
 import {type Binding, bindFeed, bindSchema} from '../source/binding.js';
+import type {Guard} from '../source/guard.js';
 import {CONSUMER_LEFT, failure} from '../source/monitor.js';
 import {prepareQuery} from '../source/query.js';
-import {type Run, scanTable, scanTableNow} from '../source/scan.js';
+import {Run, scanTableNow} from '../source/scan.js';
 import type {ScanResult, ScanSchema} from '../table-types.js';
 import {SUBJECT, plan} from './describe.js';
 import {type Federation, Operation} from './plan.js';
@@ -16,21 +17,9 @@ import type {FederatedTableBatch} from './types.js';
 /** What a scan is run with, besides its query. */
 interface ScanContext {
   lifetimes: Lifetime[];
-  cleanups?: (() => void)[];
+  guard?: Guard;
   /** Set to the result's schema once the scan has been planned. */
   schema?: ScanSchema;
-}
-
-function cleanupOf(
-  operation: Operation,
-  report: FederationReport,
-  running: {run?: Run}
-): () => void {
-  return () => {
-    running.run?.end();
-    operation.end();
-    report.end(CONSUMER_LEFT);
-  };
 }
 
 export async function* scan(
@@ -40,11 +29,8 @@ export async function* scan(
 ): AsyncGenerator<FederatedTableBatch, undefined> {
   const prepared = prepareQuery(query);
   const report = new FederationReport(prepared, federation.options.sources.length);
-  const [operation, running] = [
-    new Operation(federation, prepared.signal, ...context.lifetimes),
-    {}
-  ];
-  context.cleanups?.push(cleanupOf(operation, report, running));
+  const operation = new Operation(federation, prepared.signal, ...context.lifetimes);
+  context.guard?.watch(operation.signal);
   let outcome = CONSUMER_LEFT;
   try {
     const planned = await plan(operation, federation);
@@ -52,7 +38,11 @@ export async function* scan(
       () => bindSchema(planned.schema, SUBJECT),
       prepared.portable
     ).schema;
-    outcome = yield* readSources(planned, prepared.portable, operation.signal, report, running);
+    const ending = yield* readSources(planned, prepared.portable, operation.signal, report);
+    outcome = ending.outcome;
+    // A consumer that has all its rows need not ask for more to let the sources go.
+    operation.end();
+    if (ending.last) yield ending.last;
   } catch (error) {
     outcome = failure(error, prepared.signal);
     throw error;
@@ -85,7 +75,7 @@ export async function queryFederation(
       ...bindFeed(context.schema as ScanSchema, undefined, feed, SUBJECT),
       awaitFeed
     });
-    return await scanTable({lifetimes: [], bind}, {});
+    return await new Run({portable: {}}, []).table({bind});
   } finally {
     await batches.return(undefined);
   }

@@ -1,12 +1,14 @@
-import {ScanError, toScanError} from '../errors.js';
+import {ScanError, propertyOf, toScanError} from '../errors.js';
 import type {DataSourceRegistry} from '../manager/types.js';
 
 let consumers = 0;
 
 /** One source, as the manager has it. */
 export class Subscription {
-  /** Whether the manager has had another source for the id since `source` settled. */
-  isReplaced = false;
+  /** What the manager has done with `source` since that settled. */
+  fate: 'replaced' | 'removed' | undefined;
+  /** Whether the manager has no source for the id yet, or only the promise of one. */
+  isWaiting = false;
   /** The first source that is ready, after any placeholder or replaced promise. */
   readonly source: Promise<unknown>;
 
@@ -16,18 +18,19 @@ export class Subscription {
     consumerId: string,
     requestId: string
   ) {
-    let [latest, hasSettled] = [undefined as unknown, false];
+    let [latest, settled]: unknown[] = [];
     const unknown = (problem: string): ScanError =>
       new ScanError('UNKNOWN_SOURCE', `the source "${dataSourceId}" ${problem}`);
     this.source = new Promise((resolve, reject) => {
       const follow = (next: unknown): void => {
-        this.isReplaced = hasSettled;
+        if (settled && next !== settled) this.fate = 'replaced';
+        this.isWaiting = next === null || typeof propertyOf(next, 'then') === 'function';
         latest = next;
         if (next === undefined) reject(unknown('is not registered with the DataSourceManager'));
         Promise.resolve(next).then(
           (source) => {
             if (latest !== next || source === null) return;
-            hasSettled = true;
+            settled ??= source;
             resolve(source);
           },
           (error: unknown) => {
@@ -43,6 +46,7 @@ export class Subscription {
         );
       };
       const onRemove = (): void => {
+        this.fate = 'removed';
         reject(unknown('was removed while a query was waiting for it'));
       };
       follow(manager.subscribe({dataSourceId, consumerId, requestId, onChange: follow, onRemove}));

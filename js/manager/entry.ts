@@ -2,12 +2,14 @@ import {propertyOf} from '../errors.js';
 import {notify} from '../source/monitor.js';
 import type {DataSourceInfo, DataSourceSubscription, ManagedDataSource} from './types.js';
 
-/** Calls the first of `close`, `finalize` and `destroy` that the source has. */
-export async function closeSource(source: unknown): Promise<void> {
+/** The first of `close`, `finalize` and `destroy` that the source has. */
+export function closerOf(source: unknown): (() => unknown) | undefined {
   const methods = ['close', 'finalize', 'destroy'].map((name) => propertyOf(source, name));
-  const close = methods.find((method) => typeof method === 'function') as
-    (() => unknown) | undefined;
-  await close?.call(source);
+  return methods.find((method) => typeof method === 'function') as (() => unknown) | undefined;
+}
+
+export async function closeSource(source: unknown): Promise<void> {
+  await closerOf(source)?.call(source);
 }
 
 /** For a close that nobody awaits. */

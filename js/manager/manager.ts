@@ -1,5 +1,7 @@
 import {untilAborted} from '../abort.js';
 import {ScanError, propertyOf} from '../errors.js';
+import {describe} from '../federation/describe.js';
+import {federations} from '../federation/plan.js';
 import {mapBounded} from '../map-bounded.js';
 import {isSource} from '../source/third-party.js';
 import type {ScanQueryMetadata} from '../source/types.js';
@@ -97,8 +99,11 @@ export class DataSourceManager {
     const {data, dataSourceId = keyOf(data), createDataSource, persistent = true} = options;
     const id = this.#bare(dataSourceId);
     const status = this.#entries.get(id)?.info.status;
-    if (status !== 'ready' && status !== 'pending')
+    if (status !== 'ready' && status !== 'pending') {
+      if (typeof createDataSource !== 'function')
+        throw new ScanError('INVALID_QUERY', 'createDataSource must be a function');
       this.add({dataSourceId: id, dataSource: createDataSource(data as Data), persistent});
+    }
     const entry = this.#ensure(id);
     entry.retainCount++;
     return entry.value as Source | Promise<Source>;
@@ -155,7 +160,10 @@ export class DataSourceManager {
       async ({info, source}): Promise<DiscoveredDataSource> => {
         if (!isSource(source)) return {...info, compatible: false};
         try {
-          const queryMetadata = await untilAborted(source.getQueryMetadata({signal}), signal);
+          const federation = federations.get(source);
+          const queryMetadata = await (federation
+            ? describe(federation, signal, {isImpatient: true})
+            : untilAborted(source.getQueryMetadata({signal}), signal));
           const {execution} = queryMetadata;
           const canRun =
             execution.status === 'supported' &&

@@ -67,6 +67,18 @@ export interface Member {
   schema: ScanSchema;
 }
 
+/** A table of a relational query. */
+export interface Operand {
+  name?: string | undefined;
+  schema: ScanSchema;
+}
+
+export interface RelationPlan {
+  outputColumns: string[];
+  /** What to ask of each table, in order. A table may be scanned more than once. */
+  scans: {table?: string; query: PortableQuery}[];
+}
+
 export interface CoreExports {
   memory: WebAssembly.Memory;
   connect(hooks: Hooks): void;
@@ -82,6 +94,12 @@ export interface CoreExports {
     query: PortableQuery
   ): {asked: PortableQuery; residual: PortableQuery} | undefined;
   conform(member: Member, schema: ScanSchema, source: number, asked: PortableQuery): number;
+  planRelation(request: object, isLowered: boolean, tables: Operand[]): RelationPlan;
+  relate(
+    request: object,
+    isLowered: boolean,
+    inputs: (Operand & {source: number; enter(): void})[]
+  ): number;
   openFile(
     location: string,
     size: number,

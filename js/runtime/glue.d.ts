@@ -17,3 +17,9 @@ declare module 'glue:text' {
     module: WebAssembly.Module
   ): import('../text/module.js').TextExports;
 }
+
+declare module 'glue:sql' {
+  export default function instantiate(
+    module: WebAssembly.Module
+  ): import('../sql/select.js').SqlExports;
+}

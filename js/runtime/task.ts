@@ -15,7 +15,7 @@ export interface TaskContext {
   subject: string;
   file?: OpenedFile | undefined;
   /** Settles when a feed that had no batch may have one. */
-  awaitFeed?: () => Promise<void>;
+  awaitFeed?: (() => Promise<void>) | undefined;
 }
 
 /** Drives one piece of work in wasm, and answers its requests. Its values are of type `T`. */
@@ -99,7 +99,6 @@ export class Task<T> {
   }
 
   #requests(): Requests {
-    const {file} = this.#context;
     const count = (bytes: Uint8Array): Uint8Array => {
       this.requests++;
       this.bytesFetched += bytes.length;
@@ -107,6 +106,7 @@ export class Task<T> {
     };
     return {
       read: (request, _location, offset, length) => {
+        const {file} = this.#context;
         if (!file) throw new Error('there is no file to read');
         if (file.readNow) return count(file.readNow(offset, length));
         this.#asked.push([request, (signal) => file.read(offset, length, signal).then(count)]);

@@ -19,7 +19,9 @@ export interface Reading extends Partial<ScanExecutionTelemetry> {
 
 /** A source inside one instance. */
 export interface Binding extends TaskContext, Opened {
-  reading?: Reading;
+  reading?: Reading | undefined;
+  /** Whether it is the result of the query already. */
+  isQueried?: boolean;
   /** Ends the source's own reading. It never rejects, and may be called again. */
   stop?(): Promise<void>;
   /** Called when a scan has finished with it. */
@@ -112,4 +114,17 @@ export function bindTable(table: MemoryTable): Binding {
   } finally {
     task.close();
   }
+}
+
+/** As `bindTable`, for whatever a caller gave as a table. */
+export function bindInput(input: unknown): Binding {
+  const table = asMemoryTable(input);
+  if (table) return bindTable(table);
+  const advice = propertyOf(input, 'getQueryMetadata')
+    ? 'a source needs queryAsync'
+    : 'open a file or a URL with openTable';
+  throw new ScanError(
+    'INVALID_QUERY',
+    `expected an Arrow table, a result or Arrow IPC bytes; ${advice}`
+  );
 }

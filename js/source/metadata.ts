@@ -61,9 +61,10 @@ export function frozenCopy<T>(value: T, what: string): T {
 }
 
 function describeColumn(
-  {name, type, nullable, metadata = {}}: ScanField,
+  {name, type, nullable, metadata: given}: ScanField,
   role: ScanColumnRole = 'attribute'
 ): ScanColumnMetadata {
+  const metadata = given ?? {};
   const {title, description} = metadata;
   return {
     name,

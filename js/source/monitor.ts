@@ -2,6 +2,7 @@ import type {ScanExecutionTelemetry, ScanProgress} from '../query-types.js';
 import type {Chunk, Counters} from '../runtime/exports.js';
 import type {Task} from '../runtime/task.js';
 import type {Reading} from './binding.js';
+import {RETURNED} from './guard.js';
 import type {PreparedQuery} from './query.js';
 
 /** An observer's fault must not cost the caller a result, nor pass unseen. */
@@ -22,6 +23,7 @@ export const CONSUMER_LEFT: Outcome = {
 };
 
 export function failure(error: unknown, signal: AbortSignal | undefined): Outcome {
+  if (error === RETURNED) return CONSUMER_LEFT;
   return {status: signal?.aborted && error === signal.reason ? 'cancelled' : 'failed', error};
 }
 
@@ -93,7 +95,8 @@ export class Monitor {
   }
 
   get #bytesFetched(): number {
-    return this.#reading.bytesFetched ?? this.#reading.bytesRead ?? this.#task?.bytesFetched ?? 0;
+    const {bytesFetched, bytesRead} = this.#reading;
+    return (bytesFetched ?? bytesRead ?? 0) + (this.#task?.bytesFetched ?? 0);
   }
 
   #reportProgress(fraction: number | undefined): void {
@@ -113,13 +116,15 @@ export class Monitor {
     this.#hasEnded = true;
     this.#task?.close();
     const [counters, reading] = [this.#counters, this.#reading];
-    const opened = this.#task && this.#query.portable.limit !== 0 ? 1 : 0;
+    const planned = reading.sourcesPlanned ?? 1;
+    const opened = this.#task && this.#query.portable.limit !== 0 ? planned : 0;
     const batchesDecoded = reading.batchesDecoded ?? counters.batchesDecoded;
     const {wasmMemoryBytes} = this.#details ?? {};
     notify(this.#query.onTelemetry, {
       ...outcome,
-      sourcesPlanned: 1,
-      sourcesRead: opened,
+      sourcesPlanned: planned,
+      sourcesRead: reading.sourcesRead ?? opened,
+      ...(reading.sources && {sources: reading.sources}),
       filesOpened: reading.filesOpened ?? opened,
       tasksOpened: reading.tasksOpened ?? this.#details?.rowGroupsRead ?? opened,
       batchesRead: batchesDecoded,

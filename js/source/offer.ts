@@ -58,7 +58,8 @@ export function offer(
   }
   if (query.columns && query.columns.join() !== '*' && supports?.projection !== 'unsupported') {
     // Sources disagree on what no columns means, and rows need a column to be counted by.
-    offered.columns = requiredColumns.length > 0 ? requiredColumns : sourceColumns.slice(0, 1);
+    offered.columns =
+      isOurs || requiredColumns.length > 0 ? requiredColumns : sourceColumns.slice(0, 1);
   }
   if (limit !== undefined && (isOurs || !predicate) && supports?.limit !== 'unsupported') {
     offered.limit = Math.min(Number(limit) + Number(offset ?? 0), Number.MAX_SAFE_INTEGER);

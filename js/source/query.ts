@@ -1,5 +1,7 @@
 import {ScanError} from '../errors.js';
 import type {SQLPredicate, TableQueryOptions, TableScanReadOptions} from '../query-types.js';
+import {type Request, isRelational, readRequest} from '../relation/request.js';
+import type {ArrowQueryOptions} from '../relation/types.js';
 import {parseSQLPredicate} from '../sql/parse-predicate.js';
 
 /** The part of a query that is plain data. Rust checks it. */
@@ -13,6 +15,8 @@ export interface PreparedQuery extends Pick<
   'signal' | 'onTelemetry' | 'onProgress'
 > {
   portable: PortableQuery;
+  /** Set if the query takes more than a scan. */
+  request?: Request;
 }
 
 export function prepareQuery(query: unknown): PreparedQuery {
@@ -22,10 +26,8 @@ export function prepareQuery(query: unknown): PreparedQuery {
       'a query is an object, such as {predicate, columns, limit}'
     );
   }
-  const {signal, onTelemetry, onProgress, predicate, ...rest} = (query ??
-    {}) as TableScanReadOptions & {tables?: unknown};
-  // These only matter to `union` and `join`, and are not plain data.
-  delete rest.tables;
+  const {signal, onTelemetry, onProgress, predicate, tables, ...rest} = (query ??
+    {}) as ArrowQueryOptions;
   for (const [name, callback] of Object.entries({onTelemetry, onProgress})) {
     if (callback && typeof callback !== 'function')
       throw new ScanError('INVALID_QUERY', `${name} must be a function`);
@@ -35,7 +37,8 @@ export function prepareQuery(query: unknown): PreparedQuery {
     ...rest,
     predicate: typeof predicate === 'string' ? parseSQLPredicate(predicate) : predicate
   };
-  return {portable, signal: signal ?? undefined, onTelemetry, onProgress};
+  const request = isRelational(portable) ? readRequest(portable, tables) : undefined;
+  return {portable, request, signal: signal ?? undefined, onTelemetry, onProgress};
 }
 
 export function checkSignal(signal: AbortSignal | undefined): void {

@@ -2,35 +2,36 @@
 
 import {type Lifetime, linkSignal} from '../abort.js';
 import {makeResult} from '../arrow/result.js';
+import {Relation, bindRelationNow} from '../relation/bind.js';
 import type {Chunk} from '../runtime/exports.js';
 import {Task} from '../runtime/task.js';
 import type {ScanBatch, ScanResult, ScanSchema} from '../table-types.js';
 import type {Binding} from './binding.js';
+import {type Guard, guardScan} from './guard.js';
 import {Monitor} from './monitor.js';
-import {type PortableQuery, type PreparedQuery, prepareQuery} from './query.js';
+import {type PreparedQuery, prepareQuery} from './query.js';
+import type {Scannable} from './scannable.js';
 
 const NO_COLUMNS: ScanSchema = {fields: [], metadata: {}};
 
-/** Anything that can be scanned. */
-export interface Scannable {
-  /** A scan stops when one of these ends. */
-  lifetimes: Lifetime[];
-  bind(query: PortableQuery, signal: AbortSignal): Binding | Promise<Binding>;
-}
+type Bindable = Pick<Scannable, 'bind'>;
 
 /** One scan, from binding its source to freeing everything. */
 export class Run {
   readonly monitor: Monitor;
   readonly signal: AbortSignal;
+  /** Has the scan also stop when one of these ends. */
+  readonly follow: (lifetimes: Lifetime[]) => void;
   schema = NO_COLUMNS;
   #binding: Binding | undefined;
   readonly #query: PreparedQuery;
   readonly #cleanups: (() => void)[];
 
   constructor(query: PreparedQuery, lifetimes: Lifetime[]) {
-    const [signal, detach] = linkSignal(query.signal, ...lifetimes);
+    const [signal, detach, follow] = linkSignal(query.signal, ...lifetimes);
     this.monitor = new Monitor(query);
     this.signal = signal;
+    this.follow = follow;
     this.#query = query;
     this.#cleanups = [detach];
   }
@@ -41,7 +42,8 @@ export class Run {
       binding.release();
     });
     const task = new Task<Chunk>(binding, this.signal, (exports, requests) => {
-      const started = exports.scan(binding.source, this.#query.portable, asOneTable, requests);
+      const query = binding.isQueried ? {} : this.#query.portable;
+      const started = exports.scan(binding.source, query, asOneTable, requests);
       this.schema = started.schema;
       return started.task;
     });
@@ -51,7 +53,7 @@ export class Run {
 
   /** The scan's chunks. However it ends, its source is stopped before that is reported. */
   async *chunks(
-    source: Scannable,
+    source: Bindable,
     asOneTable: boolean
   ): AsyncGenerator<[Chunk, Binding], undefined> {
     try {
@@ -75,6 +77,13 @@ export class Run {
     }
   }
 
+  /** The scan's whole result. */
+  async table(source: Bindable): Promise<ScanResult> {
+    const chunks = [];
+    for await (const [chunk] of this.chunks(source, true)) chunks.push(chunk);
+    return makeResult(this.schema, chunks);
+  }
+
   end(): void {
     void this.#binding?.stop?.();
     this.monitor.abandon();
@@ -82,25 +91,20 @@ export class Run {
   }
 }
 
-const abandoned = new FinalizationRegistry<(() => void)[]>((cleanups) => {
-  for (const cleanup of cleanups) cleanup();
-});
-
-/** Makes an iterator whose cleanups also run if it is dropped without being finished or returned. */
-export function guardIterator<T extends object>(make: (cleanups: (() => void)[]) => T): T {
-  const cleanups: (() => void)[] = [];
-  const iterator = make(cleanups);
-  abandoned.register(iterator, cleanups);
-  return iterator;
+function begin(table: Scannable, query: unknown): [Run, Bindable] {
+  const prepared = prepareQuery(query);
+  const source = prepared.request ? Relation.of(prepared.request, table) : table;
+  return [new Run(prepared, source.lifetimes), source];
 }
 
 async function* batchesOf(
-  source: Scannable,
+  table: Scannable,
   query: unknown,
-  cleanups: (() => void)[]
+  guard: Guard
 ): AsyncGenerator<ScanBatch, undefined> {
-  const run = new Run(prepareQuery(query), source.lifetimes);
-  cleanups.push(run.end.bind(run));
+  const [run, source] = begin(table, query);
+  run.follow([guard.lifetime]);
+  guard.watch(run.signal);
   let batchIndex = 0;
   for await (const [chunk, {description}] of run.chunks(source, false)) {
     const metadata = {sourceType: description.sourceType, batchIndex: batchIndex++};
@@ -108,22 +112,21 @@ async function* batchesOf(
   }
 }
 
-export function scanBatches(source: Scannable, query: unknown): AsyncIterableIterator<ScanBatch> {
-  return guardIterator((cleanups) => batchesOf(source, query, cleanups));
+export function scanBatches(table: Scannable, query: unknown): AsyncIterableIterator<ScanBatch> {
+  return guardScan((guard) => batchesOf(table, query, guard));
 }
 
-export async function scanTable(source: Scannable, query: unknown): Promise<ScanResult> {
-  const run = new Run(prepareQuery(query), source.lifetimes);
-  const chunks = [];
-  for await (const [chunk] of run.chunks(source, true)) chunks.push(chunk);
-  return makeResult(run.schema, chunks);
+export async function scanTable(table: Scannable, query: unknown): Promise<ScanResult> {
+  const [run, source] = begin(table, query);
+  return run.table(source);
 }
 
 export function scanTableNow(bind: () => Binding, query: unknown): ScanResult {
-  const run = new Run(prepareQuery(query), []);
+  const prepared = prepareQuery(query);
+  const [run, {request}] = [new Run(prepared, []), prepared];
   try {
     run.signal.throwIfAborted();
-    const task = run.start(bind(), true);
+    const task = run.start(request ? bindRelationNow(request, bind) : bind(), true);
     const chunks = [];
     for (let chunk; (chunk = task.nextNow(run.monitor.advance));) {
       run.monitor.advance(chunk.rows);

@@ -1,14 +1,17 @@
 // The tables that `openTable` gives.
 
-import {Lifetime, linkSignal} from '../abort.js';
+import {Lifetime} from '../abort.js';
 import {ScanError} from '../errors.js';
-import type {ScanExplain, TableScanReadOptions} from '../query-types.js';
+import type {ScanExplain} from '../query-types.js';
+import {explainQuery} from '../relation/explain.js';
+import type {ArrowQueryOptions} from '../relation/types.js';
 import type {ScanBatch, ScanResult} from '../table-types.js';
 import type {Binding} from './binding.js';
 import {explainScan} from './explain.js';
 import {capabilitiesOf} from './metadata.js';
-import {type PortableQuery, prepareQuery} from './query.js';
-import {type Scannable, scanBatches, scanTable} from './scan.js';
+import type {PortableQuery} from './query.js';
+import {scanBatches, scanTable} from './scan.js';
+import {asScannable, openedTables} from './scannable.js';
 import type {OpenedTable, ScanQueryMetadata, ScanQueryMetadataOptions} from './types.js';
 
 /** What a table's scans share. */
@@ -54,14 +57,11 @@ export class BuiltInTable implements OpenedTable {
     this.#metadata = metadata;
     this.#contents = contents;
     dropped.register(this, contents, this);
-  }
-
-  /** The table as something to scan, for as long as `lifetimes` and its own last. */
-  static scannable(table: BuiltInTable, ...lifetimes: Lifetime[]): Scannable {
-    return {
-      lifetimes: [table.#lifetime, ...lifetimes],
-      bind: (query, signal) => table.#bind(query, signal)
-    };
+    openedTables.set(this, {
+      lifetimes: [this.#lifetime],
+      describe: () => metadata.schema,
+      bind: (query, signal) => this.#bind(query, signal)
+    });
   }
 
   getQueryMetadata(options?: ScanQueryMetadataOptions): Promise<ScanQueryMetadata> {
@@ -72,25 +72,18 @@ export class BuiltInTable implements OpenedTable {
     });
   }
 
-  async explain(query?: TableScanReadOptions): Promise<ScanExplain> {
-    const prepared = prepareQuery(query);
-    const [signal, detach] = linkSignal(prepared.signal, this.#lifetime);
-    let binding;
-    try {
-      binding = await this.#bind(prepared.portable, signal);
-      return await explainScan(binding, prepared.portable, capabilitiesOf(this.#metadata), signal);
-    } finally {
-      binding?.release();
-      detach();
-    }
+  explain(query?: ArrowQueryOptions): Promise<ScanExplain> {
+    return explainQuery(asScannable(this), query, (scan, signal) =>
+      this.#explainScan(scan, signal)
+    );
   }
 
-  read(query?: TableScanReadOptions): AsyncIterableIterator<ScanBatch> {
-    return scanBatches(BuiltInTable.scannable(this), query);
+  read(query?: ArrowQueryOptions): AsyncIterableIterator<ScanBatch> {
+    return scanBatches(asScannable(this), query);
   }
 
-  query(query?: TableScanReadOptions): Promise<ScanResult> {
-    return scanTable(BuiltInTable.scannable(this), query);
+  query(query?: ArrowQueryOptions): Promise<ScanResult> {
+    return scanTable(asScannable(this), query);
   }
 
   close(): Promise<void> {
@@ -101,6 +94,15 @@ export class BuiltInTable implements OpenedTable {
     this.#contents?.free?.();
     this.#contents = undefined;
     return Promise.resolve();
+  }
+
+  async #explainScan(query: PortableQuery, signal: AbortSignal): Promise<ScanExplain> {
+    const binding = await this.#bind(query, signal);
+    try {
+      return await explainScan(binding, query, capabilitiesOf(this.#metadata), signal);
+    } finally {
+      binding.release();
+    }
   }
 
   #bind(query: PortableQuery, signal: AbortSignal): Binding | Promise<Binding> {

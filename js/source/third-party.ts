@@ -63,6 +63,9 @@ async function* tablesOf(
         `${subject} gave a batch of shape ${shape}; only Arrow tables are supported`
       );
     }
+    const length = Number(propertyOf(batch, 'length'));
+    // Older Arrow JS loses the row count of a table without columns.
+    if (table.fields.length === 0 && length > 0) table.batches = [{length} as JsData];
     if (table.batches.length === 0) continue;
     reading.batch = {index: index++, metadata: propertyOf(batch, 'metadata')};
     yield table;

@@ -4,6 +4,7 @@ import type {
   TableQueryCapabilities,
   TableScanReadOptions
 } from '../query-types.js';
+import type {ArrowQueryOptions} from '../relation/types.js';
 import type {ScanStorageOptions} from '../storage/types.js';
 import type {
   ArrowTableBatch,
@@ -139,11 +140,11 @@ export interface TableScanSource extends ScanQueryMetadataProvider {
 /** A table opened by `openTable`. It may be queried any number of times, also at once. */
 export interface OpenedTable extends TableScanSource {
   /** The result in batches, each fetched and decoded shortly before it is needed. */
-  read(query?: TableScanReadOptions): AsyncIterableIterator<ScanBatch>;
+  read(query?: ArrowQueryOptions): AsyncIterableIterator<ScanBatch>;
   /** The whole result as one table. */
-  query(query?: TableScanReadOptions): Promise<ScanResult>;
+  query(query?: ArrowQueryOptions): Promise<ScanResult>;
   /** How the query would run, and what it would skip. It may read indexes, but no rows. */
-  explain(query?: TableScanReadOptions): Promise<ScanExplain>;
+  explain(query?: ArrowQueryOptions): Promise<ScanExplain>;
   /** Frees the table. Running and later queries reject with `CLOSED`; results stay valid. */
   close(): Promise<void>;
 }

@@ -1,6 +1,8 @@
 //! An array's values by physical layout, so that comparisons are written per layout, not per type.
 
-use arrow_array::Array;
+use std::ops::Range;
+
+use arrow_array::{AnyDictionaryArray, Array};
 use arrow_buffer::{
     ArrowNativeType, BooleanBuffer, Buffer, IntervalDayTime, IntervalMonthDayNano, ScalarBuffer,
     i256,
@@ -46,17 +48,70 @@ enum Extents {
 }
 
 impl ByteCells {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> &[u8] {
-        &self.data[match &self.extents {
+        &self.data[self.extent(row)]
+    }
+
+    #[inline(always)]
+    fn extent(&self, row: usize) -> Range<usize> {
+        match &self.extents {
             Extents::Small(offsets) => offsets[row] as usize..offsets[row + 1] as usize,
             Extents::Large(offsets) => offsets[row] as usize..offsets[row + 1] as usize,
             Extents::Fixed { width, first } => (first + row) * width..(first + row + 1) * width,
-        }]
+        }
+    }
+
+    /// A value's first eight bytes as a little-endian word, padded with zeros, and its length.
+    #[inline(always)]
+    pub fn head(&self, row: usize) -> (u64, usize) {
+        let extent = self.extent(row);
+        let length = extent.end - extent.start;
+        let word = match self.data[extent.start..].first_chunk() {
+            Some(word) => *word,
+            None => padded(&self.data[extent.start..]),
+        };
+        let mask = if length < 8 { (1 << (length * 8)) - 1 } else { u64::MAX };
+        (u64::from_le_bytes(word) & mask, length)
     }
 }
 
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 8] {
+    let mut word = [0; 8];
+    word[..bytes.len()].copy_from_slice(bytes);
+    word
+}
+
+/// The entry of each row of a dictionary. Those of null rows are arbitrary.
+pub fn dictionary_keys(dictionary: &dyn AnyDictionaryArray) -> Result<Vec<u32>> {
+    Ok(match Cells::of(dictionary.keys())? {
+        Cells::Integers { lanes: Lanes::Of32(keys), .. } => keys.inner().typed_data().to_vec(),
+        Cells::Integers { lanes, signed } => {
+            lanes.widen(signed).iter().map(|key| *key as u32).collect()
+        }
+        _ => fail!(Internal, "a dictionary's keys are not integers"),
+    })
+}
+
 impl Lanes {
+    /// The values in 64 bits each.
+    pub fn widen(&self, signed: bool) -> ScalarBuffer<i64> {
+        let mask = if signed { -1 } else { (u64::MAX >> (64 - self.bits())) as i64 };
+        match self {
+            Self::Of8(values) => {
+                values.iter().map(|value| i64::from(*value) & mask).collect::<Vec<_>>().into()
+            }
+            Self::Of16(values) => {
+                values.iter().map(|value| i64::from(*value) & mask).collect::<Vec<_>>().into()
+            }
+            Self::Of32(values) => {
+                values.iter().map(|value| i64::from(*value) & mask).collect::<Vec<_>>().into()
+            }
+            Self::Of64(values) => values.clone(),
+        }
+    }
+
     pub fn bits(&self) -> u32 {
         match self {
             Self::Of8(_) => 8,

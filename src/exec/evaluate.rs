@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use arrow_data::ArrayData;
 
-use super::cells::Cells;
+use super::cells::{Cells, dictionary_keys};
 use super::compare::compare_columns;
 use super::condition::{test_cells, test_rows};
 use crate::error::Result;
@@ -63,6 +63,8 @@ impl Evaluator {
                 }
                 Ok(&open & &compare_columns(&left, *op, &right, &open)?)
             }
+            // Its conditions are new each time, so nothing is remembered by their addresses.
+            Filter::Cutoff(slot, cutoff) => Self::default().keep(&cutoff.filter(*slot), open, load),
             Filter::Condition(condition) => self.meet(condition, &load(condition.slot)?, open),
         }
     }
@@ -83,8 +85,8 @@ impl Evaluator {
         let passing = match array.as_any_dictionary_opt() {
             Some(dictionary) => {
                 let entries = self.test_dictionary(condition, dictionary.values())?;
-                let keys = dictionary.normalized_keys();
-                test_rows(&valid, |row| entries.value(keys[row]))
+                let keys = dictionary_keys(dictionary)?;
+                test_rows(&valid, |row| entries.value(keys[row] as usize))
             }
             None => &valid & &test_cells(&Cells::of(array)?, &condition.test, &valid),
         };

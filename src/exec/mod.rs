@@ -1,6 +1,6 @@
 //! The one executor: filter, offset, limit and projection over pieces of Arrow data.
 
-mod cells;
+pub(crate) mod cells;
 mod coalesce;
 mod compare;
 mod condition;
@@ -18,8 +18,8 @@ use arrow_schema::DataType;
 
 pub use coalesce::Coalescer;
 pub use evaluate::Evaluator;
+pub(crate) use selection::Selection;
 
-use self::selection::Selection;
 use crate::error::{Result, error, fail};
 use crate::query::Plan;
 
@@ -47,7 +47,12 @@ pub struct Quota {
 impl Quota {
     /// The whole of the plan's offset and limit.
     pub fn new(plan: &Plan) -> Self {
-        Self { to_skip: plan.offset, to_take: plan.limit.unwrap_or(u64::MAX) }
+        Self::of(plan.offset, plan.limit)
+    }
+
+    /// The whole of an offset and a limit.
+    pub fn of(offset: u64, limit: Option<u64>) -> Self {
+        Self { to_skip: offset, to_take: limit.unwrap_or(u64::MAX) }
     }
 
     /// Which of the next `rows` matching rows belong in the result.

@@ -10,9 +10,10 @@ mod reconcile;
 
 use arrow_schema::{FieldRef, SchemaRef};
 
+pub use cast::{cast, is_lossless};
 pub use conformed::Conformed;
 pub use delegate::{Delegation, delegate};
-pub use reconcile::{Policy, reconcile};
+pub use reconcile::{Policy, reconcile, unify};
 
 use crate::error::{Result, ScanError, error, fail};
 use crate::plain::Plain;

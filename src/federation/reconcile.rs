@@ -27,7 +27,7 @@ pub fn reconcile(
 ) -> Result<SchemaRef> {
     let schema = match declared {
         Some(declared) => check_declared(members, output_schema(declared))?,
-        None => Arc::new(Schema::new(merge(members)?)),
+        None => Arc::new(Schema::new(merge(members, policy)?)),
     };
     for field in schema.fields() {
         let name = field.name();
@@ -53,7 +53,7 @@ pub fn reconcile(
 }
 
 /// The columns in the order they are first seen.
-fn merge(members: &[Member]) -> Result<Vec<Field>> {
+fn merge(members: &[Member], policy: Policy) -> Result<Vec<Field>> {
     let mut merged: Vec<(Field, &Member)> = Vec::new();
     for member in members {
         for (name, field) in member.columns() {
@@ -70,7 +70,18 @@ fn merge(members: &[Member]) -> Result<Vec<Field>> {
                 ));
                 continue;
             };
-            let Some(unified) = unify(known, field) else {
+            // A column that is empty in one file has no type there, and is as good as lacking.
+            let typed = match (known.data_type(), field.data_type()) {
+                _ if policy == Policy::Strict => None,
+                (_, DataType::Null) => Some(known.clone()),
+                (DataType::Null, _) => {
+                    *first = member;
+                    Some(field.as_ref().clone().with_name(name))
+                }
+                _ => None,
+            };
+            let typed = typed.map(|field| field.with_nullable(true));
+            let Some(unified) = typed.or_else(|| unify(known, field)) else {
                 let (found, expected) =
                     (describe_type(field.data_type()), describe_type(known.data_type()));
                 fail!(

@@ -27,9 +27,17 @@ pub struct Summary {
 impl Summary {
     /// False if no summarised row can meet `condition`.
     pub fn may_meet(&self, condition: &Condition) -> bool {
-        let Condition { test, negated, .. } = condition;
+        self.may_pass(&condition.test, condition.negated)
+    }
+
+    /// True if every summarised row meets `condition`.
+    pub fn must_meet(&self, Condition { test, negated, .. }: &Condition) -> bool {
+        !self.may_pass(test, !negated) && (matches!(test, Test::IsNull) || !self.may_hold_null)
+    }
+
+    fn may_pass(&self, test: &Test, negated: bool) -> bool {
         if matches!(test, Test::IsNull) {
-            return if *negated { self.may_hold_value } else { self.may_hold_null };
+            return if negated { self.may_hold_value } else { self.may_hold_null };
         }
         let Some((least, greatest)) = self.bounds.as_ref().filter(|_| self.may_hold_value) else {
             return self.may_hold_value;
@@ -85,8 +93,19 @@ pub fn may_match(filter: &Filter, may_meet: &dyn Fn(&Condition) -> bool) -> bool
     match filter {
         Filter::Condition(condition) => may_meet(condition),
         Filter::Compare(..) => true,
+        Filter::Cutoff(slot, cutoff) => may_match(&cutoff.filter(*slot), may_meet),
         Filter::All(parts) => parts.iter().all(|part| may_match(part, may_meet)),
         Filter::Any(parts) => parts.iter().any(|part| may_match(part, may_meet)),
+    }
+}
+
+/// True if `filter` keeps every row, given which of its conditions every row meets.
+pub fn must_match(filter: &Filter, must_meet: &dyn Fn(&Condition) -> bool) -> bool {
+    match filter {
+        Filter::Condition(condition) => must_meet(condition),
+        Filter::Compare(..) | Filter::Cutoff(..) => false,
+        Filter::All(parts) => parts.iter().all(|part| must_match(part, must_meet)),
+        Filter::Any(parts) => parts.iter().any(|part| must_match(part, must_meet)),
     }
 }
 
@@ -102,6 +121,7 @@ pub fn candidates(
             None => rows,
         },
         Filter::Compare(..) => rows,
+        Filter::Cutoff(slot, cutoff) => candidates(&cutoff.filter(*slot), rows, may_meet),
         Filter::All(parts) => {
             parts.iter().fold(rows, |rows, part| candidates(part, rows, may_meet))
         }

@@ -25,6 +25,35 @@ impl Column {
         find(schema.fields(), name).ok()?
     }
 
+    /// As [`Self::find`], with an error that says what is wrong with the name.
+    pub fn resolve(schema: &Schema, name: &str) -> Result<Self> {
+        find(schema.fields(), name)?.ok_or_else(|| unknown(schema.fields(), name))
+    }
+
+    /// The top-level column at `root`.
+    pub fn top_level(fields: &Fields, root: usize) -> Self {
+        Self { root, nested: Vec::new(), field: fields[root].clone() }
+    }
+
+    /// The field reached from this one through the structs' fields at `nested`.
+    pub fn below(&self, nested: &[usize]) -> Self {
+        let mut column = self.clone();
+        for position in nested {
+            let DataType::Struct(children) = column.field.data_type() else { break };
+            let Some(child) = children.get(*position) else { break };
+            let name = format!("{}.{}", column.field.name(), child.name());
+            let nullable = column.field.is_nullable() || child.is_nullable();
+            column.field = Arc::new(child.as_ref().clone().with_name(name).with_nullable(nullable));
+            column.nested.push(*position);
+        }
+        column
+    }
+
+    /// Its root and its nested positions, which tell it from every other column of its schema.
+    pub fn path(&self) -> Vec<usize> {
+        [&[self.root], &self.nested[..]].concat()
+    }
+
     /// The name in a predicate's `{property}`.
     pub fn name_in(reference: &Plain) -> Result<String> {
         let name = match reference.get("property") {
@@ -47,64 +76,68 @@ impl Column {
     }
 }
 
-/// The columns that one query uses, each once. A column's position here is its *slot*.
-pub(super) struct Columns<'a> {
+/// Finds many columns of one schema by name.
+pub struct Finder<'a> {
     fields: &'a Fields,
     /// The position of each top-level name; `None` if it is repeated.
     roots: BTreeMap<&'a str, Option<usize>>,
-    slots: BTreeMap<String, usize>,
-    pub used: Vec<Column>,
 }
 
-impl<'a> Columns<'a> {
+impl<'a> Finder<'a> {
+    /// For these top-level columns.
     pub fn new(fields: &'a Fields) -> Self {
         let mut roots = BTreeMap::new();
         for (index, field) in fields.iter().enumerate() {
             let position = roots.entry(field.name().as_str());
             position.and_modify(|position| *position = None).or_insert(Some(index));
         }
-        Self { fields, roots, slots: BTreeMap::new(), used: Vec::new() }
+        Self { fields, roots }
     }
 
-    /// The slot of the column called `name`; failing that, of the nested field it spells.
-    pub fn slot(&mut self, name: &str) -> Result<usize> {
-        if let Some(slot) = self.slots.get(name) {
-            return Ok(*slot);
+    /// The column called `name`; failing that, the nested field it spells.
+    pub fn find(&self, name: &str) -> Result<Column> {
+        match self.roots.get(name) {
+            Some(Some(root)) => Ok(Column::top_level(self.fields, *root)),
+            Some(None) => Err(ambiguous(name)),
+            None => find(self.fields, name)?.ok_or_else(|| unknown(self.fields, name)),
         }
-        let column = match self.roots.get(name) {
-            Some(Some(root)) => Some(top_level(self.fields, *root)),
-            Some(None) => return Err(ambiguous(name)),
-            None => find(self.fields, name)?,
-        };
-        let column = column.ok_or_else(|| self.unknown(name))?;
-        self.slots.insert(name.into(), self.used.len());
-        self.used.push(column);
-        Ok(self.used.len() - 1)
-    }
-
-    /// The slot of a top-level column, even one whose name is repeated.
-    pub fn root_slot(&mut self, root: usize) -> usize {
-        let fields = self.fields;
-        self.slot(fields[root].name()).unwrap_or_else(|_| {
-            self.used.push(top_level(fields, root));
-            self.used.len() - 1
-        })
-    }
-
-    fn unknown(&self, name: &str) -> ScanError {
-        const SHOWN: usize = 20;
-        let names = || self.fields.iter().map(|field| field.name().as_str());
-        if let Some(near) = names().find(|other| other.eq_ignore_ascii_case(name)) {
-            return error!(UnknownColumn, "unknown column \"{name}\"; did you mean \"{near}\"?");
-        }
-        let shown = names().take(SHOWN).collect::<Vec<_>>().join(", ");
-        let more = if self.fields.len() > SHOWN { ", …" } else { "" };
-        error!(UnknownColumn, "unknown column \"{name}\"; the columns are: {shown}{more}")
     }
 }
 
-fn top_level(fields: &Fields, root: usize) -> Column {
-    Column { root, nested: Vec::new(), field: fields[root].clone() }
+/// The columns that one query uses, each once. A column's position here is its *slot*.
+pub(super) struct Columns<'a> {
+    finder: Finder<'a>,
+    slots: BTreeMap<Vec<usize>, usize>,
+    pub used: Vec<Column>,
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(fields: &'a Fields) -> Self {
+        Self { finder: Finder::new(fields), slots: BTreeMap::new(), used: Vec::new() }
+    }
+
+    /// The slot of the column or nested field called `name`.
+    pub fn slot(&mut self, name: &str) -> Result<usize> {
+        Ok(self.slot_of(&self.finder.find(name)?))
+    }
+
+    pub fn slot_of(&mut self, column: &Column) -> usize {
+        *self.slots.entry(column.path()).or_insert_with(|| {
+            self.used.push(column.clone());
+            self.used.len() - 1
+        })
+    }
+}
+
+fn unknown(fields: &Fields, name: &str) -> ScanError {
+    const SHOWN: usize = 20;
+    let names = || fields.iter().map(|field| field.name().as_str());
+    if let Some(near) = names().find(|other| other.eq_ignore_ascii_case(name)) {
+        return error!(UnknownColumn, "unknown column \"{name}\"; did you mean \"{near}\"?");
+    }
+    let shown = names().take(SHOWN).collect::<Vec<_>>().join(", ");
+    let more = if fields.len() > SHOWN { ", …" } else { "" };
+    error!(UnknownColumn, "unknown column \"{name}\"; the columns are: {shown}{more}")
 }
 
 fn ambiguous(name: &str) -> ScanError {
@@ -115,7 +148,7 @@ fn ambiguous(name: &str) -> ScanError {
 fn find(fields: &Fields, path: &str) -> Result<Option<Column>> {
     let mut exact = (0..fields.len()).filter(|index| fields[*index].name() == path);
     match (exact.next(), exact.next()) {
-        (Some(index), None) => return Ok(Some(top_level(fields, index))),
+        (Some(index), None) => return Ok(Some(Column::top_level(fields, index))),
         (Some(_), Some(_)) => return Err(ambiguous(path)),
         _ => {}
     }
@@ -130,10 +163,7 @@ fn find(fields: &Fields, path: &str) -> Result<Option<Column>> {
         if found.is_some() {
             fail!(InvalidQuery, "more than one nested field is called \"{path}\"");
         }
-        let nullable = parent.is_nullable() || child.field.is_nullable();
-        let field = child.field.as_ref().clone().with_name(path).with_nullable(nullable);
-        let nested = [child.root].into_iter().chain(child.nested).collect();
-        found = Some(Column { root, nested, field: Arc::new(field) });
+        found = Some(Column::top_level(fields, root).below(&child.path()));
     }
     Ok(found)
 }

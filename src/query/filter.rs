@@ -5,13 +5,14 @@
 
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
+use std::rc::Rc;
 
 use arrow_schema::Field;
 
 use super::column::Columns;
 use super::literal::Place;
 use super::portable_schema::type_name;
-use super::{Comparison, Domain, Literal, Pattern, Predicate, Scalar};
+use super::{Comparison, Cutoff, Domain, Literal, Pattern, Predicate, Scalar};
 use crate::error::{Result, error, fail};
 
 /// The values between a lower and an upper bound.
@@ -48,6 +49,8 @@ pub enum Filter {
     Condition(Condition),
     /// Those in which two slots, neither null, compare so.
     Compare(usize, Comparison, usize),
+    /// Those whose value in a slot is not past a sort's cutoff, as that stands.
+    Cutoff(usize, Rc<Cutoff>),
     /// Those that all of these keep.
     All(Vec<Filter>),
     /// Those that any of these keeps.
@@ -59,7 +62,7 @@ impl Filter {
     pub fn conditions(&self) -> Vec<&Condition> {
         match self {
             Self::Condition(condition) => vec![condition],
-            Self::Compare(..) => Vec::new(),
+            Self::Compare(..) | Self::Cutoff(..) => Vec::new(),
             Self::All(parts) | Self::Any(parts) => {
                 parts.iter().flat_map(Self::conditions).collect()
             }

@@ -81,7 +81,7 @@ impl Literal {
     }
 
     /// A few words for the value, to quote in an error.
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Boolean(value) => format!("the boolean {value}"),
             Self::Number(value) => format!("the number {value}"),

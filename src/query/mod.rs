@@ -2,7 +2,10 @@
 
 pub mod calendar;
 mod column;
+mod cutoff;
 pub mod decimal;
+mod expression;
+pub mod fields;
 mod filter;
 mod like;
 mod literal;
@@ -12,7 +15,9 @@ mod predicate;
 mod scalar;
 pub mod types;
 
-pub use column::Column;
+pub use column::{Column, Finder};
+pub use cutoff::{Cutoff, Direction};
+pub use expression::{Arithmetic, Expression};
 pub use filter::{Condition, Filter, Interval, Test};
 pub use like::Pattern;
 pub use literal::Literal;
@@ -20,17 +25,18 @@ pub use plan::Plan;
 pub use predicate::{Comparison, Predicate};
 pub use scalar::{Domain, FloatWidth, Scalar, compare_floats};
 
-use crate::error::{Result, error, fail};
+use self::fields::{count_field, names_field};
+use crate::error::{Result, fail};
 use crate::plain::Plain;
 
-/// Fields of the query vocabulary that nothing executes yet.
-const UNSUPPORTED_FIELDS: [&str; 6] =
+/// The fields that take more than a scan: see [`crate::relation`].
+pub const RELATIONAL_FIELDS: [&str; 6] =
     ["expressions", "orderBy", "groupBy", "aggregates", "union", "join"];
 
 /// Fields that cannot change the rows of a table scan.
 const HINTS: [&str; 4] = ["level", "minimumLevel", "maximumLevel", "targetSpacing"];
 
-/// A query, not yet checked against any schema.
+/// A scan's query, not yet checked against any schema.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// Only rows for which this is true are returned.
@@ -45,48 +51,32 @@ pub struct Query {
 
 impl Query {
     /// Reads a query as JavaScript writes it, refusing any field it would not honour.
-    pub fn from_plain(value: &Plain) -> Result<Self> {
-        let mut query = Self::default();
-        for (name, value) in value.entries() {
-            let name = name.as_str();
-            let unset = *value == Plain::Null;
+    pub fn from_plain(query: &Plain) -> Result<Self> {
+        for (name, value) in query.entries() {
+            let (name, is_set) = (name.as_str(), *value != Plain::Null);
             match name {
-                "predicate" | "columns" | "offset" | "limit" | "boundingBox" if unset => {}
-                "predicate" => query.predicate = Some(Predicate::from_plain(value)?),
-                "columns" => query.columns = column_names(value)?,
-                "offset" => query.offset = count(name, value)?,
-                "limit" => query.limit = Some(count(name, value)?),
+                "predicate" | "columns" | "offset" | "limit" => {}
                 // It bounds sorts, groups and joins; a plain scan retains none of them.
-                "memoryLimitBytes" => drop(count(name, value)?),
-                "boundingBox" => fail!(Unsupported, "boundingBox needs a source with geometry"),
-                _ if HINTS.contains(&name) => {}
-                _ if UNSUPPORTED_FIELDS.contains(&name) => {
-                    if !unset && value.as_list().is_none_or(|items| !items.is_empty()) {
-                        fail!(Unsupported, "the query field \"{name}\" is not supported");
+                "memoryLimitBytes" => drop(count_field(query, name)?),
+                "boundingBox" if is_set => {
+                    fail!(Unsupported, "boundingBox needs a source with geometry")
+                }
+                _ if name == "boundingBox" || HINTS.contains(&name) => {}
+                _ if RELATIONAL_FIELDS.contains(&name) => {
+                    if is_set && value.as_list().is_none_or(|items| !items.is_empty()) {
+                        fail!(Unsupported, "the query field \"{name}\" is not supported here");
                     }
                 }
                 _ => fail!(InvalidQuery, "unknown query field \"{name}\""),
             }
         }
-        Ok(query)
-    }
-}
-
-fn count(name: &str, value: &Plain) -> Result<u64> {
-    value.as_integer().ok_or_else(|| {
-        let found = value.describe();
-        error!(InvalidQuery, "{name} must be a whole number, 0 or more, not {found}")
-    })
-}
-
-fn column_names(value: &Plain) -> Result<Option<Vec<String>>> {
-    let names = value.as_list().and_then(|items| {
-        let names = items.iter().map(|item| item.as_text().map(String::from));
-        names.collect::<Option<Vec<_>>>()
-    });
-    match names {
-        Some(names) if names == ["*"] => Ok(None),
-        Some(names) => Ok(Some(names)),
-        None => fail!(InvalidQuery, "columns must be an array of column names"),
+        let has_columns = *query.get("columns") != Plain::Null;
+        Ok(Self {
+            predicate: Predicate::from_field(query.get("predicate"))?,
+            columns: Some(names_field(query, "columns")?)
+                .filter(|names| has_columns && *names != ["*"]),
+            offset: count_field(query, "offset")?.unwrap_or(0),
+            limit: count_field(query, "limit")?,
+        })
     }
 }

@@ -1,11 +1,12 @@
 //! A query bound to a schema.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow_schema::{Fields, Schema, SchemaRef};
 
 use super::column::Columns;
-use super::{Column, Filter, Query};
+use super::{Column, Cutoff, Filter, Query};
 use crate::error::{Result, fail};
 use crate::plain::Plain;
 
@@ -20,6 +21,8 @@ pub struct Plan {
     pub filter_slots: usize,
     /// The rows to keep.
     pub filter: Option<Filter>,
+    /// The [`Filter::Cutoff`] in the filter, if there is one.
+    pub cutoff: Option<(usize, Rc<Cutoff>)>,
     /// The slot of each output column.
     pub outputs: Vec<usize>,
     /// The schema of the result.
@@ -33,13 +36,44 @@ pub struct Plan {
 impl Plan {
     /// Binds `query` to `source`, whose types are [output types](super::types::output_schema).
     pub fn new(query: &Query, source: &SchemaRef) -> Result<Self> {
+        Self::bind(query, source, None, None)
+    }
+
+    /// As [`Self::new`], with `outputs` for the query's columns. Rows past a cutoff are dropped too.
+    pub fn for_columns(
+        query: &Query,
+        source: &SchemaRef,
+        outputs: &[Column],
+        cutoff: Option<(&Column, &Rc<Cutoff>)>,
+    ) -> Result<Self> {
+        Self::bind(query, source, Some(outputs), cutoff)
+    }
+
+    fn bind(
+        query: &Query,
+        source: &SchemaRef,
+        outputs: Option<&[Column]>,
+        cutoff: Option<(&Column, &Rc<Cutoff>)>,
+    ) -> Result<Self> {
         let mut columns = Columns::new(source.fields());
         let bind = |predicate| Filter::bind(predicate, false, &mut columns);
-        let filter = query.predicate.as_ref().map(bind).transpose()?;
+        let mut filter = query.predicate.as_ref().map(bind).transpose()?;
+        let cutoff = cutoff.map(|(key, cutoff)| (columns.slot_of(key), cutoff.clone()));
+        if let Some((slot, cutoff)) = cutoff.clone() {
+            // It goes first: it soon keeps few rows.
+            filter = Some(Filter::All(
+                [Filter::Cutoff(slot, cutoff)].into_iter().chain(filter).collect(),
+            ));
+        }
         let filter_slots = columns.used.len();
-        let outputs: Vec<usize> = match &query.columns {
-            Some(names) => names.iter().map(|name| columns.slot(name)).collect::<Result<_>>()?,
-            None => (0..source.fields().len()).map(|root| columns.root_slot(root)).collect(),
+        let outputs: Vec<usize> = match (outputs, &query.columns) {
+            (Some(outputs), _) => outputs.iter().map(|column| columns.slot_of(column)).collect(),
+            (_, Some(names)) => {
+                names.iter().map(|name| columns.slot(name)).collect::<Result<_>>()?
+            }
+            _ => (0..source.fields().len())
+                .map(|root| columns.slot_of(&Column::top_level(source.fields(), root)))
+                .collect(),
         };
         let columns = columns.used;
 
@@ -56,6 +90,7 @@ impl Plan {
             columns,
             filter_slots,
             filter,
+            cutoff,
             outputs,
             offset: query.offset,
             limit: query.limit,

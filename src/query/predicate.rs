@@ -90,6 +90,11 @@ impl Predicate {
     pub fn from_plain(value: &Plain) -> Result<Self> {
         read_node(value, 1, &mut 0)
     }
+
+    /// Reads a field that holds a tree, or is absent.
+    pub fn from_field(value: &Plain) -> Result<Option<Self>> {
+        (*value != Plain::Null).then(|| Self::from_plain(value)).transpose()
+    }
 }
 
 fn read_node(node: &Plain, depth: usize, nodes: &mut usize) -> Result<Predicate> {

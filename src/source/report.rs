@@ -19,7 +19,11 @@ pub struct Report {
     pub(super) limit_met: Cell<bool>,
     details: OnceCell<Box<dyn Fn(bool) -> Plain>>,
     inner: OnceCell<Rc<Report>>,
+    parts: OnceCell<Parts>,
 }
+
+/// The scans below a relational query, and whether a limit above them has been met.
+type Parts = (Vec<Rc<Report>>, Rc<Cell<bool>>);
 
 fn add(counter: &Cell<u64>, rows: usize) {
     counter.set(counter.get() + rows as u64);
@@ -35,6 +39,11 @@ impl Report {
             add(&self.rows_tested, rows);
             add(&self.rows_retained, retained);
         }
+    }
+
+    /// Counts rows that are known to match without being read.
+    pub fn count_settled(&self, rows: usize) {
+        add(&self.rows_matched, rows);
     }
 
     /// Counts rows that statistics or indexes ruled out.
@@ -64,8 +73,36 @@ impl Report {
         self.inner.get_or_init(|| inner);
     }
 
+    /// Says that this scan's rows are made from those of several, until a limit is met.
+    pub fn combine(&self, parts: Vec<Rc<Report>>, limit_met: Rc<Cell<bool>>) {
+        self.parts.get_or_init(|| (parts, limit_met));
+    }
+
+    fn combined(parts: &[Rc<Report>], limit_met: bool) -> Self {
+        let sum = |counter: fn(&Self) -> &Cell<u64>| {
+            Cell::new(parts.iter().map(|part| counter(part).get()).sum())
+        };
+        let fractions = parts.iter().filter_map(|part| part.fraction.get());
+        Self {
+            batches_decoded: sum(|part| &part.batches_decoded),
+            rows_read: sum(|part| &part.rows_read),
+            rows_tested: sum(|part| &part.rows_tested),
+            rows_retained: sum(|part| &part.rows_retained),
+            rows_pruned: sum(|part| &part.rows_pruned),
+            rows_matched: sum(|part| &part.rows_matched),
+            fraction: Cell::new(
+                fractions.reduce(|sum, next| sum + next).map(|sum| sum / parts.len() as f64),
+            ),
+            limit_met: Cell::new(limit_met || parts.iter().any(|part| part.limit_met.get())),
+            ..Self::default()
+        }
+    }
+
     /// The counters as the host reads them.
     pub fn counters(&self) -> Plain {
+        if let Some((parts, limit_met)) = self.parts.get() {
+            return Self::combined(parts, limit_met.get()).counters();
+        }
         let reading = self.inner.get().map_or(self, |inner| inner);
         let has_tested = |report: &Self| report.rows_tested.get() > 0;
         let first_filter = if has_tested(reading) { reading } else { self };
@@ -82,8 +119,11 @@ impl Report {
         ])
     }
 
-    /// What the source skipped and why.
+    /// What the source skipped and why; of several sources, the first.
     pub fn details(&self) -> Plain {
+        if let Some(first) = self.parts.get().and_then(|(parts, _)| parts.first()) {
+            return first.details();
+        }
         let reading = self.inner.get().map_or(self, |inner| inner);
         let limit_met = self.limit_met.get() || reading.limit_met.get();
         reading.details.get().map_or(Plain::Null, |details| details(limit_met))

@@ -30,7 +30,13 @@ enum State {
 impl Scan {
     /// Binds `query` to the source, ready to be polled.
     pub fn new(source: Rc<dyn Source>, query: &Query, host: Rc<dyn Host>) -> Result<Self> {
-        let plan = Rc::new(Plan::new(query, &source.description().schema)?);
+        let plan = Plan::new(query, &source.description().schema)?;
+        Self::with_plan(source, plan, host)
+    }
+
+    /// As [`Self::new`], for a plan that is bound to the source's schema.
+    pub fn with_plan(source: Rc<dyn Source>, plan: Plan, host: Rc<dyn Host>) -> Result<Self> {
+        let plan = Rc::new(plan);
         let (reader, report) = (Reader::new(host), Rc::new(Report::default()));
         let rows = source.clone().scan(plan.clone(), reader.clone(), report.clone());
         let batches = match rows.map_err(|error| name_source(&*source, error))? {

@@ -63,3 +63,24 @@ fn floats() {
     check(&pool, true, |value| value);
     check(&pool.map(|value| value as f32), true, |value| value);
 }
+
+#[test]
+fn arithmetic() {
+    use tablesift::query::Arithmetic::*;
+    let (pool, mut random) =
+        ([f64::NEG_INFINITY, -1.5, -0.0, 0.0, 0.1, 7.0, 1e308, f64::NAN], Rng::with_seed(1));
+    let plainly: [fn(f64, f64) -> f64; 5] =
+        [|a, b| a + b, |a, b| a - b, |a, b| a * b, |a, b| a / b, |a, b| a % b];
+    let spelled = |values: Vec<f64>| format!("{values:?}");
+    for rows in 0..70 {
+        let [left, right] =
+            [(); 2].map(|()| (0..rows).map(|_| random.choice(pool).unwrap()).collect::<Vec<_>>());
+        for (op, plainly) in [Add, Subtract, Multiply, Divide, Modulo].into_iter().zip(plainly) {
+            let expected = spelled(
+                left.iter().zip(&right).map(|(left, right)| plainly(*left, *right)).collect(),
+            );
+            assert_eq!(spelled(kernels::arithmetic(op, &left, &right)), expected);
+            assert_eq!(spelled(portable::arithmetic(op, &left, &right)), expected);
+        }
+    }
+}

@@ -10,6 +10,8 @@ mod kernels;
 mod parquet_pruning;
 #[cfg(not(target_arch = "wasm32"))]
 mod parquet_reading;
+#[cfg(not(target_arch = "wasm32"))]
+mod relation;
 mod support;
 
 #[cfg(target_arch = "wasm32")]

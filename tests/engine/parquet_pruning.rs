@@ -28,7 +28,7 @@ pub fn write(batch: &RecordBatch, properties: WriterPropertiesBuilder) -> Vec<u8
     writer.into_inner().unwrap()
 }
 
-fn random_layout(random: &mut Rng) -> WriterPropertiesBuilder {
+pub fn random_layout(random: &mut Rng) -> WriterPropertiesBuilder {
     let codecs =
         [Compression::UNCOMPRESSED, Compression::SNAPPY, Compression::LZ4, Compression::LZ4_RAW];
     WriterProperties::builder()

@@ -213,7 +213,7 @@ test('a bad query is refused by name, even when there are no rows', async () => 
     [is(null), 'INVALID_QUERY', /isNull/],
     [is(new Date(NaN)), 'INVALID_QUERY', /invalid Date/],
     [is({parameter: 'p'}), 'INVALID_QUERY', /:p has no value/],
-    [{orderBy: [{column: 'name'}]}, 'UNSUPPORTED', /orderBy/],
+    [{orderBy: 'name'}, 'INVALID_QUERY', /orderBy/],
     [{boundingBox: [0, 0, 1, 1]}, 'UNSUPPORTED', /boundingBox/],
     ['name = 1', 'INVALID_QUERY', /a query is an object/]
   ]) {

@@ -328,3 +328,14 @@ test('pushing a query down equals concatenating and then filtering', async () =>
   }
   assert.ok(skipped > 100 && matched > 3000, `${skipped} skipped, ${matched} matched`);
 });
+
+test('under union, a column that is empty in one file takes its type from the others', async () => {
+  const open = (text) => openTable(new Blob([text]), {format: 'csv'});
+  const files = {
+    first: await open('a,b\n1,\n'),
+    second: await open('a,b\n2,x\n'),
+    third: await open('a,b\n3,\n')
+  };
+  const result = await federate(files, {schemaPolicy: 'union'}).query();
+  assert.deepEqual([...result.data.getChild('b')], [null, 'x', null]);
+});

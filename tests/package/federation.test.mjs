@@ -348,5 +348,5 @@ test('bad options, and sources that are not tables, are refused by name', async 
       scanError('UNSUPPORTED', /"odd"/)
     );
   }
-  await assert.rejects(federate(spies()).query({join: {}}), scanError('UNSUPPORTED', /join/));
+  await assert.rejects(federate(spies()).query({join: {}}), scanError('INVALID_QUERY', /join/));
 });

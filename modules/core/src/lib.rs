@@ -10,6 +10,7 @@ mod arrow_js;
 mod federation;
 mod feed;
 mod host;
+mod relation;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

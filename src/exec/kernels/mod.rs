@@ -1,10 +1,10 @@
-//! Comparisons that turn a run of numbers into a bitmask: `simd128` in wasm, portable elsewhere.
+//! Loops over runs of numbers: `simd128` in wasm, portable elsewhere.
 
 pub mod portable;
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 pub mod simd;
 
 #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
-pub use portable::{Lane, less, within};
+pub use portable::{Lane, arithmetic, less, within};
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-pub use simd::{Lane, less, within};
+pub use simd::{Lane, arithmetic, less, within};

@@ -2,6 +2,8 @@
 
 use arrow_buffer::BooleanBuffer;
 
+use crate::query::Arithmetic;
+
 /// A number that the kernels compare. Unsigned integers are passed by their bits.
 pub trait Lane: Copy {
     /// For an integer: whether counting up from `low`, wrapping, meets it no later than `high`;
@@ -50,4 +52,16 @@ pub fn within<T: Lane>(values: &[T], low: T, high: T) -> BooleanBuffer {
 /// [`Lane::is_less`] of each pair. The slices are equally long.
 pub fn less<T: Lane>(left: &[T], right: &[T], signed: bool) -> BooleanBuffer {
     BooleanBuffer::collect_bool(left.len(), |row| left[row].is_less(right[row], signed))
+}
+
+/// `op` of each pair, as IEEE has it. The slices are equally long.
+pub fn arithmetic(op: Arithmetic, left: &[f64], right: &[f64]) -> Vec<f64> {
+    let results = left.iter().zip(right).map(|(left, right)| match op {
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
+        Arithmetic::Divide => left / right,
+        Arithmetic::Modulo => left % right,
+    });
+    results.collect()
 }

@@ -6,6 +6,7 @@ use std::arch::wasm32::*;
 use arrow_buffer::{BooleanBuffer, Buffer};
 
 use super::portable;
+use crate::query::Arithmetic;
 
 const STEP: usize = 16;
 
@@ -146,4 +147,34 @@ pub fn less<T: Lane>(left: &[T], right: &[T], signed: bool) -> BooleanBuffer {
         bits[left_steps.len()] |= u16::from(left.is_less(*right, signed)) << row;
     }
     BooleanBuffer::new(Buffer::from_vec(bits), 0, left.len())
+}
+
+/// [`portable::arithmetic`], vectorised.
+pub fn arithmetic(op: Arithmetic, left: &[f64], right: &[f64]) -> Vec<f64> {
+    let (left_steps, left_rest) = left.as_chunks::<STEP>();
+    let (right_steps, right_rest) = right[..left.len()].as_chunks::<STEP>();
+    let mut results = Vec::<f64>::with_capacity(left.len());
+    macro_rules! each_vector {
+        ($apply:ident) => {
+            for (step, (left, right)) in left_steps.iter().zip(right_steps).enumerate() {
+                let output = results.as_mut_ptr().wrapping_add(step * STEP).cast::<v128>();
+                for index in 0..STEP / 2 {
+                    let result = $apply(load(left, index), load(right, index));
+                    // SAFETY: `results` has room for every step, and the store needs no alignment.
+                    unsafe { v128_store(output.add(index), result) };
+                }
+            }
+        };
+    }
+    match op {
+        Arithmetic::Add => each_vector!(f64x2_add),
+        Arithmetic::Subtract => each_vector!(f64x2_sub),
+        Arithmetic::Multiply => each_vector!(f64x2_mul),
+        Arithmetic::Divide => each_vector!(f64x2_div),
+        Arithmetic::Modulo => return portable::arithmetic(op, left, right),
+    }
+    // SAFETY: the loop has written every value of every whole step.
+    unsafe { results.set_len(left_steps.len() * STEP) };
+    results.extend(portable::arithmetic(op, left_rest, right_rest));
+    results
 }

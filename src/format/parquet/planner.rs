@@ -16,14 +16,16 @@ use super::statistics::LeafStatistics;
 use super::{ParquetFile, bloom};
 use crate::error::Result;
 use crate::exec::Quota;
-use crate::prune::{self, RowSet};
-use crate::query::{Condition, Filter, Plan, Test};
+use crate::prune::{self, RowSet, Summary};
+use crate::query::{Condition, Filter, Plan, Scalar, Test};
 use crate::source::{Budget, Items, Pending, Read, Reader, Report, Weighted, all, read_ahead};
 
 /// The rows of a group that must be read.
 pub struct GroupPlan {
     pub index: usize,
     pub rows: RowSet,
+    /// Whether only their number is wanted, and statistics show that they all match.
+    pub is_settled: bool,
     /// Where the pages are, for each leaf whose offset index was read.
     pub locations: BTreeMap<usize, Vec<Location>>,
 }
@@ -76,10 +78,29 @@ impl Planner {
         self.source.metadata.row_group(group).column(leaf)
     }
 
-    /// The groups that have rows to read, in order.
+    /// The order in which to read the groups: the file's, or under a cutoff the most promising
+    /// first, so that it soon rules the others out.
+    pub fn group_order(&self) -> Vec<usize> {
+        let groups = 0..self.source.metadata.num_row_groups();
+        let Some((slot, cutoff)) = &self.plan.cutoff else { return groups.collect() };
+        let is_descending = cutoff.direction.is_descending;
+        let best_value = |group| {
+            let (least, greatest) = self.summary(group, *slot)?.bounds?;
+            Some(if is_descending { greatest } else { least })
+        };
+        let mut by_best: BTreeMap<Option<Scalar>, Vec<usize>> = BTreeMap::new();
+        groups.for_each(|group| by_best.entry(best_value(group)).or_default().push(group));
+        let mut ranked: Vec<_> = by_best.into_values().collect();
+        if is_descending {
+            ranked.reverse();
+        }
+        ranked.concat()
+    }
+
+    /// The groups that have rows to read, in that order.
     pub fn groups(self: &Rc<Self>, ramps_up: bool) -> Items<GroupPlan> {
         let (planner, mut quota) = (self.clone(), Quota::new(&self.plan));
-        let tasks = (0..self.source.metadata.num_row_groups()).filter_map(move |group| {
+        let tasks = self.group_order().into_iter().filter_map(move |group| {
             let rows = planner.rows_by_footer(group, &mut quota);
             let task: Pending<_> = Box::pin(planner.clone().plan_group(group, rows.clone().into()));
             (!rows.is_empty()).then_some(Ok(Weighted { bytes: 0, task }))
@@ -115,16 +136,25 @@ impl Planner {
         0..0
     }
 
+    fn summary(&self, group: usize, slot: usize) -> Option<Summary> {
+        let statistics = self.statistics[slot].as_ref()?;
+        Some(statistics.of_chunk(self.chunk(group, statistics.leaf), self.source.group_rows(group)))
+    }
+
     fn statistics_allow(&self, group: usize, condition: &Condition) -> bool {
-        self.statistics[condition.slot].as_ref().is_none_or(|statistics| {
-            statistics
-                .of_chunk(self.chunk(group, statistics.leaf), self.source.group_rows(group))
-                .may_meet(condition)
-        })
+        self.summary(group, condition.slot).is_none_or(|summary| summary.may_meet(condition))
     }
 
     async fn plan_group(self: Rc<Self>, index: usize, rows: RowSet) -> Result<GroupPlan> {
-        let mut group = GroupPlan { index, rows, locations: BTreeMap::new() };
+        let mut group = GroupPlan { index, rows, is_settled: false, locations: BTreeMap::new() };
+        let is_met = |condition: &Condition| {
+            self.summary(index, condition.slot).is_some_and(|summary| summary.must_meet(condition))
+        };
+        let all_match = |filter| prune::must_match(filter, &is_met);
+        if self.plan.outputs.is_empty() && self.plan.filter.as_ref().is_none_or(all_match) {
+            self.ledger.skip(index, group.rows.len(), Reason::Statistics);
+            return Ok(GroupPlan { is_settled: true, ..group });
+        }
         let Some(filter) = &self.plan.filter else {
             if group.rows.len() < self.source.group_rows(index) {
                 self.read_offset_indexes(&mut group).await?;

@@ -31,8 +31,10 @@ const OUTPUT_READ_AHEAD: u64 = 20 << 20;
 /// A row group that is being read.
 struct Group {
     index: usize,
-    /// How many rows of the file come before it.
+    /// How many rows of the file are read, or skipped, before it.
     first_row: u64,
+    /// See [`GroupPlan::is_settled`]. None of its pages is fetched.
+    is_settled: bool,
     chunks: BTreeMap<usize, Chunk>,
 }
 
@@ -60,18 +62,22 @@ struct Stages {
 pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
     let (source, plan) = (planner.source.clone(), planner.plan.clone());
     // Without a filter the planner applies the limit exactly, and nothing needs to be held back.
-    let ramps_up = plan.filter.is_some() && plan.limit.is_some();
+    // What is read ahead of a cutoff cannot be skipped once that tightens.
+    let has_cutoff = plan.cutoff.is_some();
+    let ramps_up = has_cutoff || (plan.filter.is_some() && plan.limit.is_some());
     let recipes =
         plan.columns.iter().map(|column| Recipe::new(&source, &plan, column).map(Rc::new));
-    let group_starts = (0..source.metadata.num_row_groups()).scan(0, |next, group| {
-        Some(std::mem::replace(next, *next + source.group_rows(group) as u64))
-    });
+    let (mut group_starts, mut passed) = (vec![0; source.metadata.num_row_groups()], 0);
+    for group in planner.group_order() {
+        group_starts[group] = passed;
+        passed += source.group_rows(group) as u64;
+    }
     let stages = Rc::new(Stages {
         recipes: recipes.collect::<Result<_>>()?,
         used_leaves: planner.leaves_of(0..plan.columns.len()),
         filter_leaves: planner.leaves_of(0..plan.filter_slots),
         output_leaves: planner.leaves_of(plan.outputs.iter().copied()),
-        group_starts: group_starts.collect(),
+        group_starts,
         window_rows: Cell::new(if ramps_up { FIRST_PROBE_ROWS } else { MOST_WINDOW_ROWS }),
         quota: Cell::new(Quota::new(&plan)),
         planner,
@@ -94,7 +100,7 @@ pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
     let fetched = stages.fetch_ahead(
         windows,
         |stages| &stages.output_leaves,
-        Budget { bytes: OUTPUT_READ_AHEAD, ramps_up: false },
+        Budget { bytes: OUTPUT_READ_AHEAD, ramps_up: has_cutoff },
     );
     Ok(Box::pin(fetched.map(move |window| stages.clone().decode(window?)).try_flatten()))
 }
@@ -138,7 +144,12 @@ impl Stages {
         }
         let fitting =
             (WINDOW_STORED_BYTES / stored).min(WINDOW_DECOMPRESSED_BYTES / decompressed) as usize;
-        let group = Rc::new(Group { index, first_row: self.group_starts[index], chunks });
+        let group = Rc::new(Group {
+            index,
+            first_row: self.group_starts[index],
+            is_settled: planned.is_settled,
+            chunks,
+        });
         let (rows, mut taken) = (planned.rows, 0);
         Ok(Box::pin(stream::iter(std::iter::from_fn(move || {
             let left = Some(rows.len() - taken).filter(|left| *left > 0)?;
@@ -188,7 +199,8 @@ impl Stages {
         mut window: Window,
         leaves: fn(&Self) -> &[usize],
     ) -> Result<Window> {
-        let leaves = if window.rows.is_empty() { &[] } else { leaves(&self) };
+        let leaves =
+            if window.rows.is_empty() || window.group.is_settled { &[] } else { leaves(&self) };
         window.pages.retain(|leaf, _| leaves.binary_search(leaf).is_ok());
         let missing = leaves.iter().filter(|leaf| !window.pages.contains_key(leaf));
         let fetches = missing.map(|leaf| {
@@ -204,6 +216,13 @@ impl Stages {
     async fn filter(self: Rc<Self>, mut window: Window) -> Result<Window> {
         let Planner { plan, report, ledger, .. } = &*self.planner;
         let Some(filter) = &plan.filter else { return Ok(window) };
+        if window.group.is_settled {
+            let (rows, mut quota) = (window.rows.len(), self.quota.get());
+            report.count_settled(rows);
+            window.rows = window.rows.pick([quota.admit(rows)]);
+            self.quota.set(quota);
+            return Ok(window);
+        }
         let mut decoder =
             Decoder::new(self.recipes[..plan.filter_slots].to_vec(), &window.pages, &window.rows)?;
         let (mut evaluator, mut mask) =
@@ -250,7 +269,12 @@ impl Stages {
             let batch = decoder.next_batch().transpose().map(|batch| {
                 let (rows, columns) = batch?;
                 left -= rows;
-                if plan.filter.is_none() {
+                if let Some((_, cutoff)) = &plan.cutoff {
+                    cutoff.part.set(group as u32);
+                }
+                if plan.filter.is_none() && columns.is_empty() {
+                    report.count_settled(rows);
+                } else if plan.filter.is_none() {
                     report.count_read(rows, None);
                     ledger.read(group, rows);
                 }

@@ -25,7 +25,7 @@ impl Value {
         if let Self::Exact(exact) = self { Some(*exact) } else { None }
     }
 
-    fn order(&self, other: &Self) -> Option<Ordering> {
+    pub fn order(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
             (Self::Exact(left), Self::Exact(right)) => Some(left.cmp(right)),
             (Self::Float(left), Self::Float(right)) => {
@@ -120,7 +120,7 @@ impl<'a> Table<'a> {
     }
 
     /// A random predicate, and whether it is true, false or unknown of each row.
-    fn predicate(&self, depth: u8, random: &mut Rng) -> (Plain, Vec<Option<bool>>) {
+    pub fn predicate(&self, depth: u8, random: &mut Rng) -> (Plain, Vec<Option<bool>>) {
         if depth == 0 {
             return self.leaf(random);
         }

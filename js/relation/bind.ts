@@ -1,0 +1,168 @@
+// Binding a relational query: its tables are described, Rust says what to ask of each, and their
+// bindings become one.
+
+import type {Lifetime} from '../abort.js';
+import {mapBounded} from '../map-bounded.js';
+import {core, release} from '../runtime/core.js';
+import type {Operand, RelationPlan} from '../runtime/exports.js';
+import {type Binding, type Reading, bindInput} from '../source/binding.js';
+import type {PortableQuery} from '../source/query.js';
+import {type Scannable, asScannable, schemaOf} from '../source/scannable.js';
+import type {ScanSchema} from '../table-types.js';
+import type {Request} from './request.js';
+
+/** A table of a request. The one that is being queried has no name. */
+type Named<Table> = [name: string | undefined, table: Table];
+
+type Asked = Omit<Request, 'tables'>;
+
+interface Input {
+  schema: ScanSchema;
+  binding: Binding;
+}
+
+/** One of a request's scans. */
+export interface PlannedScan<Table> {
+  table: Table;
+  schema: ScanSchema;
+  query: PortableQuery;
+}
+
+export interface Planned<Table> extends Pick<RelationPlan, 'outputColumns'> {
+  scans: PlannedScan<Table>[];
+}
+
+function plan<Table>(request: Asked, tables: (Operand & {table: Table})[]): Planned<Table> {
+  const {outputColumns, scans} = core
+    .instance()
+    .call((exports) => exports.planRelation(request.query, request.isLowered, tables));
+  const byName = new Map(tables.map((table) => [table.name, table]));
+  return {
+    outputColumns,
+    scans: scans.map(({table, query}) => ({...(byName.get(table) as (typeof tables)[0]), query}))
+  };
+}
+
+/** What the inputs that do their own reading know of it, added up. */
+function combineReadings(bindings: Binding[]): Reading | undefined {
+  if (bindings.length === 1) return bindings[0]?.reading;
+  return {
+    sourcesPlanned: bindings.length,
+    get bytesFetched() {
+      return bindings.reduce((total, {reading}) => total + (reading?.bytesFetched ?? 0), 0);
+    }
+  };
+}
+
+/** Rust reads one input at a time, and says which; the binding answers for that one. */
+function combine(request: Asked, inputs: Input[]): Binding {
+  const bindings = inputs.map(({binding}) => binding);
+  let active = bindings[0] as Binding;
+  const {instance, description} = active;
+  // A trap between two bindings would leave the first in an instance that is gone.
+  for (const binding of bindings) binding.instance.lifetime.check();
+  const operands = inputs.map(({schema, binding}) => ({
+    schema,
+    source: binding.source,
+    enter: () => void (active = binding)
+  }));
+  const source = instance.call((exports) =>
+    exports.relate(request.query, request.isLowered, operands)
+  );
+  return {
+    instance,
+    source,
+    description,
+    isQueried: true,
+    reading: combineReadings(bindings),
+    get subject() {
+      return active.subject;
+    },
+    get file() {
+      return active.file;
+    },
+    get awaitFeed() {
+      return active.awaitFeed;
+    },
+    stop: () => stopAll(inputs),
+    release() {
+      release(instance, source);
+      for (const binding of bindings) binding.release();
+    }
+  };
+}
+
+async function stopAll(inputs: Input[]): Promise<void> {
+  await Promise.all(inputs.flatMap(({binding}) => binding.stop?.() ?? []));
+}
+
+/** Checks a request against tables in memory. */
+export function planNow(request: Request, base: () => Binding): Planned<() => Binding> {
+  const tables: Named<() => Binding>[] = [[undefined, base]];
+  for (const [name, table] of request.tables) tables.push([name, () => bindInput(table)]);
+  return plan(
+    request,
+    tables.map(([name, table]) => ({name, table, schema: schemaOf(table())}))
+  );
+}
+
+/** Binds a request to tables in memory. */
+export function bindRelationNow(request: Request, base: () => Binding): Binding {
+  const inputs: Input[] = [];
+  try {
+    for (const {table, schema} of planNow(request, base).scans)
+      inputs.push({schema, binding: table()});
+    return combine(request, inputs);
+  } catch (error) {
+    for (const {binding} of inputs) binding.release();
+    throw error;
+  }
+}
+
+/** A request over any sources. */
+export class Relation implements Pick<Scannable, 'lifetimes' | 'bind'> {
+  readonly lifetimes: Lifetime[];
+  readonly #request: Asked;
+  readonly #tables: Named<Scannable>[];
+
+  constructor(request: Asked, tables: Named<Scannable>[]) {
+    this.#request = request;
+    this.#tables = tables;
+    this.lifetimes = tables.flatMap(([, table]) => table.lifetimes);
+  }
+
+  /** A caller's query of `base`. */
+  static of(request: Request, base: Scannable): Relation {
+    const named = [...request.tables].map(([name, table]): Named<Scannable> => [
+      name,
+      asScannable(table)
+    ]);
+    return new Relation(request, [[undefined, base], ...named]);
+  }
+
+  async plan(signal: AbortSignal): Promise<Planned<Scannable>> {
+    const describe = async ([name, table]: Named<Scannable>): Promise<
+      Operand & {table: Scannable}
+    > => ({
+      name,
+      table,
+      schema: await table.describe(signal)
+    });
+    return plan(this.#request, await mapBounded(this.#tables, describe));
+  }
+
+  async bind(_query: PortableQuery, signal: AbortSignal): Promise<Binding> {
+    const inputs: Input[] = [];
+    try {
+      for (const {table, schema, query} of (await this.plan(signal)).scans) {
+        signal.throwIfAborted();
+        inputs.push({schema, binding: await table.bind(query, signal)});
+      }
+      return combine(this.#request, inputs);
+    } catch (error) {
+      await stopAll(inputs);
+      for (const {binding} of inputs) binding.release();
+      throw error;
+    }
+  }
+}

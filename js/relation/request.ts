@@ -1,0 +1,69 @@
+// A relational query, and the tables that it names.
+
+import {ScanError, propertyOf} from '../errors.js';
+import {parseSQLPredicate} from '../sql/parse-predicate.js';
+
+const OPERATORS = ['union', 'join', 'expressions', 'groupBy', 'aggregates', 'orderBy'] as const;
+const DEEPEST_NESTING = 16;
+const MOST_CHILDREN = 10_000;
+
+/** What Rust plans and runs. */
+export interface Request {
+  /** A caller's query, or what the SQL module made of a `SELECT`. */
+  query: object;
+  isLowered: boolean;
+  /** The tables that it names. */
+  tables: Map<string, unknown>;
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+/** Whether a query takes more than a scan. */
+export function isRelational(query: unknown): boolean {
+  return OPERATORS.some((name) => {
+    const value = propertyOf(query, name) ?? [];
+    return !Array.isArray(value) || value.length > 0;
+  });
+}
+
+export function readTables(tables: unknown): Map<string, unknown> {
+  if (!isObject(tables ?? {}))
+    throw new ScanError('INVALID_QUERY', 'tables must be an object of tables, by name');
+  return new Map(Object.entries(tables ?? {}));
+}
+
+/** Finds the tables of a query's children, and parses their predicates. Rust checks the rest. */
+export function readRequest(root: object, given: unknown): Request {
+  const [known, tables] = [readTables(given), new Map<string, unknown>()];
+  let children = 0;
+  const readChild = (child: unknown, depth: number): unknown => {
+    if (!isObject(child) || typeof child.source !== 'string') return child;
+    if (depth > DEEPEST_NESTING || ++children > MOST_CHILDREN)
+      throw new ScanError(
+        'LIMIT_EXCEEDED',
+        'union and join are nested too deeply, or are too many'
+      );
+    if (!known.has(child.source)) {
+      const names = [...known.keys()].slice(0, 20).join(', ') || 'none';
+      throw new ScanError(
+        'UNKNOWN_SOURCE',
+        `unknown table "${child.source}"; the tables are: ${names}`
+      );
+    }
+    tables.set(child.source, known.get(child.source));
+    return {...child, query: readQuery(child.query, depth + 1)};
+  };
+  const readQuery = (query: unknown, depth: number): unknown => {
+    if (!isObject(query)) return query;
+    const {predicate, union, join} = query;
+    return {
+      ...query,
+      predicate: typeof predicate === 'string' ? parseSQLPredicate(predicate) : predicate,
+      union: Array.isArray(union) ? union.map((child) => readChild(child, depth)) : union,
+      join: isObject(join) ? {...join, child: readChild(propertyOf(join, 'child'), depth)} : join
+    };
+  };
+  return {query: readQuery(root, 1) as object, isLowered: false, tables};
+}

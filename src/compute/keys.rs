@@ -1,0 +1,97 @@
+//! A column's values in the form in which they are ordered and told apart.
+
+use std::cmp::Ordering;
+
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{NullBuffer, ScalarBuffer, i256};
+use arrow_schema::DataType;
+
+use super::gather::decode;
+use crate::error::Result;
+use crate::exec::cells::{ByteCells, Cells};
+
+const SIGN: u64 = 1 << 63;
+
+pub(super) enum Values {
+    /// Values of up to 64 bits, as words that order as they do.
+    Words(Vec<u64>),
+    Wide(ScalarBuffer<i128>),
+    Widest(ScalarBuffer<i256>),
+    Bytes(ByteCells),
+}
+
+/// The values of a comparable array. Equal values of one type have equal keys: so have all NaNs,
+/// and both zeros.
+pub struct Keys {
+    pub(super) values: Values,
+    pub(super) nulls: Option<NullBuffer>,
+}
+
+#[inline(always)]
+fn float_word(value: f64) -> u64 {
+    let bits = (value + 0.0).to_bits();
+    if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
+}
+
+impl Keys {
+    /// The keys of an array, which may be a dictionary.
+    pub fn of(array: &ArrayRef) -> Result<Self> {
+        let array = decode(array)?;
+        let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
+        if *array.data_type() == DataType::Null {
+            return Ok(Self { values: Values::Words(vec![0; array.len()]), nulls });
+        }
+        let values = match Cells::of(&array)? {
+            Cells::Booleans(values) => Values::Words(values.iter().map(u64::from).collect()),
+            Cells::Integers { lanes, signed } => {
+                let bias = if signed { SIGN } else { 0 };
+                Values::Words(
+                    lanes.widen(signed).iter().map(|value| *value as u64 ^ bias).collect(),
+                )
+            }
+            Cells::Singles(values) => {
+                Values::Words(values.iter().map(|value| float_word((*value).into())).collect())
+            }
+            Cells::Doubles(values) => {
+                Values::Words(values.iter().map(|value| float_word(*value)).collect())
+            }
+            Cells::Wide(values) => Values::Wide(values),
+            Cells::Widest(values) => Values::Widest(values),
+            Cells::Bytes(cells) => Values::Bytes(cells),
+        };
+        Ok(Self { values, nulls })
+    }
+
+    /// Whether the row has no value.
+    #[inline(always)]
+    pub fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// A word that orders as the value does, except that different values may share one.
+    #[inline(always)]
+    pub fn rank(&self, row: usize) -> u64 {
+        let clamped = |value: i128| value.clamp(i64::MIN.into(), i64::MAX.into()) as u64 ^ SIGN;
+        match &self.values {
+            Values::Words(words) => words[row],
+            Values::Wide(values) => clamped(values[row]),
+            Values::Widest(values) => {
+                let beyond = if values[row].is_negative() { 0 } else { u64::MAX };
+                values[row].to_i128().map_or(beyond, clamped)
+            }
+            Values::Bytes(cells) => cells.head(row).0.swap_bytes(),
+        }
+    }
+
+    /// Orders a value against one of another array of the same type. Neither is null.
+    pub fn compare(&self, row: usize, other: &Self, other_row: usize) -> Ordering {
+        match (&self.values, &other.values) {
+            (Values::Wide(ours), Values::Wide(theirs)) => ours[row].cmp(&theirs[other_row]),
+            (Values::Widest(ours), Values::Widest(theirs)) => ours[row].cmp(&theirs[other_row]),
+            (Values::Bytes(ours), Values::Bytes(theirs)) => {
+                ours.get(row).cmp(theirs.get(other_row))
+            }
+            _ => self.rank(row).cmp(&other.rank(other_row)),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Column-at-a-time work for the relational operators. It is written per layout, not per type:
+//! Arrow's own kernels for these jobs would double the download.
+
+mod arithmetic;
+mod batch;
+mod constant;
+mod extremes;
+mod gather;
+mod intern;
+mod keys;
+mod numbers;
+mod program;
+mod sums;
+
+pub use batch::{Batch, Store};
+pub use extremes::Extremes;
+pub use gather::{Pick, decode, value_type};
+pub use intern::{ABSENT, Interner};
+pub use keys::Keys;
+pub use numbers::{common_type, convert, exact_floats, finer_instant, in_nanoseconds};
+pub use program::Program;
+pub use sums::Sums;
+
+use arrow_array::{ArrayRef, make_array};
+use arrow_buffer::{ArrowNativeType, Buffer, NullBuffer};
+use arrow_data::ArrayData;
+use arrow_schema::DataType;
+
+use crate::error::Result;
+
+/// An array of a fixed-width type.
+pub fn array_of<N: ArrowNativeType>(
+    data_type: &DataType,
+    values: Vec<N>,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    fixed_width(data_type, values.len(), Buffer::from_vec(values), nulls)
+}
+
+fn fixed_width(
+    data_type: &DataType,
+    rows: usize,
+    values: Buffer,
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    let builder = ArrayData::builder(data_type.clone()).len(rows).add_buffer(values);
+    Ok(make_array(builder.nulls(nulls).align_buffers(true).build()?))
+}

@@ -1,0 +1,166 @@
+//! Each group's sum of a column.
+
+use std::ops::Range;
+
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{NullBuffer, i256};
+use arrow_schema::DataType as T;
+
+use super::array_of;
+use super::gather::{decode, value_type};
+use super::numbers::{WIDEST_DIGITS, convert, decimal_type, digits, does_not_fit, nearest_float};
+use crate::error::{Result, fail};
+use crate::exec::cells::{Cells, Lanes};
+
+/// Running sums. Floats are added in row order; integers and decimals exactly.
+pub struct Sums {
+    input: T,
+    floats: Vec<f64>,
+    exact: Vec<i128>,
+    /// What `exact` could not hold. It stays empty until that happens.
+    spilled: Vec<i256>,
+}
+
+impl Sums {
+    /// For a column of numbers, or of nulls alone.
+    pub fn new(input: &T) -> Option<Self> {
+        let input = value_type(input).clone();
+        let is_numeric = input.is_numeric() || input == T::Null;
+        is_numeric.then(|| Self {
+            input,
+            floats: Vec::new(),
+            exact: Vec::new(),
+            spilled: Vec::new(),
+        })
+    }
+
+    /// The type of a sum.
+    pub fn data_type(&self) -> T {
+        match self.input {
+            T::UInt64 => T::UInt64,
+            T::Decimal128(_, scale) => T::Decimal128(38, scale),
+            T::Decimal256(_, scale) => T::Decimal256(76, scale),
+            _ if self.input.is_floating() => T::Float64,
+            _ => T::Int64,
+        }
+    }
+
+    /// The memory in use.
+    pub fn bytes(&self) -> usize {
+        self.floats.len() * 8 + self.exact.len() * 16 + self.spilled.len() * 32
+    }
+
+    /// Makes room for this many groups.
+    pub fn grow(&mut self, groups: usize) {
+        if self.input.is_floating() {
+            self.floats.resize(groups, 0.0)
+        } else {
+            self.exact.resize(groups, 0)
+        }
+    }
+
+    /// Adds the values that are not `absent` to their rows' groups.
+    pub fn add(
+        &mut self,
+        array: &ArrayRef,
+        absent: Option<&NullBuffer>,
+        groups: &[u32],
+    ) -> Result<()> {
+        if self.input == T::Null {
+            return Ok(());
+        }
+        let array =
+            if self.input.is_floating() { convert(array, &T::Float64) } else { decode(array) }?;
+        let cells = match Cells::of(&array)? {
+            Cells::Integers { lanes, signed } => {
+                Cells::Integers { lanes: Lanes::Of64(lanes.widen(signed)), signed }
+            }
+            other => other,
+        };
+        match absent {
+            None => self.add_run(&cells, 0..array.len(), groups),
+            Some(absent) => absent
+                .valid_slices()
+                .try_for_each(|(start, end)| self.add_run(&cells, start..end, groups)),
+        }
+    }
+
+    fn add_run(&mut self, cells: &Cells, rows: Range<usize>, groups: &[u32]) -> Result<()> {
+        let groups = &groups[rows.clone()];
+        match cells {
+            Cells::Doubles(values) => match &mut self.floats[..] {
+                [only] => *only = values[rows].iter().fold(*only, |sum, value| sum + value),
+                sums => {
+                    for (group, value) in groups.iter().zip(&values[rows]) {
+                        sums[*group as usize] += value;
+                    }
+                }
+            },
+            Cells::Integers { lanes: Lanes::Of64(values), signed } => {
+                // It would take 2^63 rows to overflow.
+                for (group, value) in groups.iter().zip(&values[rows]) {
+                    self.exact[*group as usize] +=
+                        if *signed { i128::from(*value) } else { (*value as u64).into() };
+                }
+            }
+            Cells::Wide(values) => {
+                for (group, value) in groups.iter().zip(&values[rows]) {
+                    let sum = &mut self.exact[*group as usize];
+                    match sum.checked_add(*value) {
+                        Some(total) => *sum = total,
+                        None => self.spill(*group, i256::from_i128(*value))?,
+                    }
+                }
+            }
+            Cells::Widest(values) => {
+                groups
+                    .iter()
+                    .zip(&values[rows])
+                    .try_for_each(|(group, value)| self.spill(*group, *value))?;
+            }
+            _ => fail!(Internal, "values of type {} cannot be added", self.input),
+        }
+        Ok(())
+    }
+
+    fn spill(&mut self, group: u32, value: i256) -> Result<()> {
+        self.spilled.resize(self.exact.len(), i256::ZERO);
+        let total = self.spilled[group as usize].checked_add(value);
+        self.spilled[group as usize] = total.ok_or_else(|| does_not_fit(&self.data_type()))?;
+        Ok(())
+    }
+
+    fn total(&self, group: usize) -> i256 {
+        let spilled = self.spilled.get(group).copied().unwrap_or_default();
+        spilled.wrapping_add(i256::from_i128(self.exact[group]))
+    }
+
+    fn scale(&self) -> i32 {
+        digits(&self.input).map_or(0, |(_, scale)| scale)
+    }
+
+    /// The sums of consecutive groups, given how many values each had.
+    pub fn sums(&self, groups: Range<usize>, counts: &[i64]) -> Result<ArrayRef> {
+        if self.input.is_floating() {
+            return array_of(&T::Float64, self.floats[groups].to_vec(), with_values(counts));
+        }
+        let totals = groups.map(|group| self.total(group)).collect();
+        // One digit short of any sum's type, so that converting checks the range.
+        let unchecked = decimal_type(WIDEST_DIGITS - 1 - self.scale(), self.scale(), true);
+        convert(&array_of(&unchecked, totals, with_values(counts))?, &self.data_type())
+    }
+
+    /// The means of consecutive groups, given how many values each had.
+    pub fn means(&self, groups: Range<usize>, counts: &[i64]) -> Result<ArrayRef> {
+        let sum = |group| match self.floats.get(group) {
+            Some(sum) => *sum,
+            None => nearest_float(self.total(group), self.scale()),
+        };
+        let means = groups.zip(counts).map(|(group, count)| sum(group) / *count as f64);
+        array_of(&T::Float64, means.collect(), with_values(counts))
+    }
+}
+
+fn with_values(counts: &[i64]) -> Option<NullBuffer> {
+    Some(counts.iter().map(|count| *count > 0).collect())
+}

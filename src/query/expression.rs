@@ -1,0 +1,95 @@
+//! Computed columns, as callers write them.
+
+use super::Literal;
+use super::fields::{known_fields, text_field};
+use crate::error::{Result, fail};
+use crate::plain::Plain;
+
+const MAX_DEPTH: usize = 64;
+
+/// An operator on two numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// `+`
+    Add,
+    /// `-`
+    Subtract,
+    /// `*`
+    Multiply,
+    /// `/`, which always gives a float.
+    Divide,
+    /// `%`, which has the sign of the dividend.
+    Modulo,
+}
+
+impl Arithmetic {
+    const ALL: [Self; 5] = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide, Self::Modulo];
+
+    /// Its `op` in a query.
+    pub fn name(self) -> &'static str {
+        ["add", "subtract", "multiply", "divide", "modulo"][self as usize]
+    }
+}
+
+/// A value for each row.
+#[derive(Clone, Debug)]
+pub enum Expression {
+    /// A column, or an earlier expression, by name.
+    Column(String),
+    /// The same value for every row; `None` is null.
+    Literal(Option<Literal>),
+    /// A number that is a float even if it is whole.
+    Float(f64),
+    /// Arithmetic on two others.
+    Apply(Arithmetic, Box<[Expression; 2]>),
+}
+
+impl Expression {
+    /// Reads `{name, expression}`.
+    pub fn named(entry: &Plain) -> Result<(String, Self)> {
+        known_fields(entry, "an entry of expressions", &["name", "expression"])?;
+        let name = text_field(entry, "an entry of expressions", "name")?;
+        let expression = Self::read(entry.get("expression"), 1);
+        Ok((
+            name.into(),
+            expression.map_err(|error| error.within(&format!("expression \"{name}\"")))?,
+        ))
+    }
+
+    fn read(value: &Plain, depth: usize) -> Result<Self> {
+        const WHAT: &str = "an expression";
+        if depth > MAX_DEPTH {
+            fail!(LimitExceeded, "it is more than {MAX_DEPTH} levels deep");
+        } else if let Plain::Text(column) = value {
+            return Ok(Self::Column(column.clone()));
+        }
+        match text_field(value, WHAT, "op")? {
+            "column" => {
+                known_fields(value, WHAT, &["op", "column"])?;
+                Ok(Self::Column(text_field(value, WHAT, "column")?.into()))
+            }
+            "literal" => {
+                known_fields(value, WHAT, &["op", "value", "type"])?;
+                match (value.get("type"), value.get("value")) {
+                    (Plain::Null, _) => {}
+                    (Plain::Text(name), Plain::Number(number)) if name == "float64" => {
+                        return Ok(Self::Float(*number));
+                    }
+                    _ => {
+                        fail!(InvalidQuery, "a literal's type can only be 'float64', for a number")
+                    }
+                }
+                let given = Some(value.get("value")).filter(|given| **given != Plain::Null);
+                Ok(Self::Literal(given.map(Literal::from_plain).transpose()?))
+            }
+            name => {
+                let Some(op) = Arithmetic::ALL.into_iter().find(|op| op.name() == name) else {
+                    fail!(InvalidQuery, "unknown expression operator \"{name}\"");
+                };
+                known_fields(value, WHAT, &["op", "left", "right"])?;
+                let operand = |side| Self::read(value.get(side), depth + 1);
+                Ok(Self::Apply(op, Box::new([operand("left")?, operand("right")?])))
+            }
+        }
+    }
+}
