@@ -47,9 +47,8 @@ impl Extremes {
         let (keys, part) = (Keys::of(&batch.columns[0])?, self.keys.len() as u32);
         let flip = if self.better.is_lt() { u64::MAX } else { 0 };
         let mut changed = Vec::new();
-        for (row, group) in groups.iter().enumerate() {
-            let (rank, (best_rank, best)) =
-                (keys.rank(row) ^ flip, &mut self.best[*group as usize]);
+        for (row, (group, rank)) in groups.iter().zip(&*keys.ranks(groups.len())).enumerate() {
+            let (rank, (best_rank, best)) = (rank ^ flip, &mut self.best[*group as usize]);
             if rank < *best_rank || keys.is_null(row) {
                 continue;
             }

@@ -9,7 +9,9 @@ use arrow_data::ArrayData;
 use twox_hash::XxHash64;
 
 use super::keys::{Keys, Values};
+use super::null_rows;
 use crate::error::Result;
+use crate::exec::byte_cells::LONG;
 use crate::exec::cells::dictionary_keys;
 
 /// The number of a row that has not been seen.
@@ -47,15 +49,44 @@ impl Default for Table {
     }
 }
 
+/// The top bits of the product depend on every bit of the word.
 #[inline(always)]
 fn home(word: u64, slots: usize) -> usize {
-    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
-    let mixed = word.wrapping_mul(MIXER);
-    ((mixed ^ mixed >> 32).wrapping_mul(MIXER) >> 32) as usize & (slots - 1)
+    (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - slots.trailing_zeros())) as usize
 }
 
 impl Table {
-    #[inline(always)]
+    /// Fills `ids` for as long as `words` are found in their first slots, and gives how far it got.
+    fn known_ids(&self, words: &[u64], ids: &mut [u32]) -> usize {
+        let slots = &self.slots[..];
+        for (index, (id, word)) in ids.iter_mut().zip(words).enumerate() {
+            let slot = &slots[home(*word, slots.len())];
+            if slot.word != *word || slot.id == ABSENT {
+                return index;
+            }
+            *id = slot.id;
+        }
+        ids.len()
+    }
+
+    /// Fills `ids` for `words`. `spelled` gives the value at an index, if its word does not.
+    fn word_ids<'a>(
+        &mut self,
+        words: &[u64],
+        ids: &mut [u32],
+        adds: bool,
+        spelled: &dyn Fn(usize) -> Option<&'a [u8]>,
+    ) {
+        let mut index = self.known_ids(words, ids);
+        while index < ids.len() {
+            ids[index] = match spelled(index) {
+                Some(value) => self.hashed_id(value, adds),
+                None => self.word_id(words[index], adds),
+            };
+            index += 1 + self.known_ids(&words[index + 1..], &mut ids[index + 1..]);
+        }
+    }
+
     fn word_id(&mut self, word: u64, adds: bool) -> u32 {
         let mut at = home(word, self.slots.len());
         loop {
@@ -128,34 +159,39 @@ impl Table {
         self.count - 1
     }
 
-    /// Fills `ids` with the numbers of consecutive rows of `keys`.
+    /// Fills `ids` with the numbers of consecutive rows of `keys`, none of them null.
     fn fill(&mut self, keys: &Keys, first_row: usize, ids: &mut [u32], adds: bool) {
-        macro_rules! each_row {
-            (|$row:ident| $id:expr) => {
-                for (index, id) in ids.iter_mut().enumerate() {
-                    let $row = first_row + index;
-                    *id = if keys.is_null($row) { self.null_id(adds) } else { $id };
-                }
-            };
-        }
+        let rows = first_row..first_row + ids.len();
         match &keys.values {
-            Values::Words(words) => each_row!(|row| self.word_id(words[row], adds)),
-            Values::Wide(values) => each_row!(|row| self.wide_id(values[row], adds)),
-            Values::Widest(values) => each_row!(|row| match values[row].to_i128() {
-                Some(value) => self.wide_id(value, adds),
-                None => self.hashed_id(&values[row].to_le_bytes(), adds),
-            }),
-            Values::Bytes(cells) => each_row!(|row| match cells.head(row) {
-                (head, length @ ..8) => self.word_id(head | (length as u64) << 56, adds),
-                _ => self.hashed_id(cells.get(row), adds),
-            }),
+            Values::Words(words) => self.word_ids(&words[rows], ids, adds, &|_| None),
+            Values::Bytes(cells) => {
+                let words = cells.words(rows);
+                let spelled = |index: usize| {
+                    (words[index] >> 56 == LONG).then(|| cells.get(first_row + index))
+                };
+                self.word_ids(&words, ids, adds, &spelled);
+            }
+            Values::Wide(values) => {
+                ids.iter_mut()
+                    .zip(&values[rows])
+                    .for_each(|(id, value)| *id = self.wide_id(*value, adds));
+            }
+            Values::Widest(values) => {
+                ids.iter_mut()
+                    .zip(&values[rows])
+                    .for_each(|(id, value)| *id = self.hashed_id(&value.to_le_bytes(), adds));
+            }
         }
     }
 
     fn ids(&mut self, array: &ArrayRef, adds: bool) -> Result<Vec<u32>> {
         let Some(dictionary) = array.as_any_dictionary_opt() else {
-            let mut ids = vec![0; array.len()];
-            self.fill(&Keys::of(array)?, 0, &mut ids, adds);
+            let (keys, mut ids, mut start) = (Keys::of(array)?, vec![0; array.len()], 0);
+            for null in null_rows(keys.nulls.as_ref()) {
+                self.fill(&keys, start, &mut ids[start..null], adds);
+                (ids[null], start) = (self.null_id(adds), null + 1);
+            }
+            self.fill(&keys, start, &mut ids[start..], adds);
             return Ok(ids);
         };
         let (values, nulls) = (dictionary.values(), array.logical_nulls());
@@ -213,9 +249,13 @@ impl Interner {
         self.tables.resize_with(columns.len() * 2 - 1, Table::default);
         let mut ids = self.tables[0].ids(&columns[0], adds)?;
         for (column, [own, pairs]) in columns[1..].iter().zip(self.tables[1..].as_chunks_mut().0) {
-            for (id, next) in ids.iter_mut().zip(own.ids(column, adds)?) {
-                *id = pairs.word_id(u64::from(*id) << 32 | u64::from(next), adds);
+            let mut words = vec![0; ids.len()];
+            for (word, (first, second)) in
+                words.iter_mut().zip(ids.iter().zip(&own.ids(column, adds)?))
+            {
+                *word = u64::from(*first) << 32 | u64::from(*second);
             }
+            pairs.word_ids(&words, &mut ids, adds, &|_| None);
         }
         Ok(ids)
     }

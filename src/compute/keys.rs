@@ -1,5 +1,6 @@
 //! A column's values in the form in which they are ordered and told apart.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use arrow_array::{Array, ArrayRef};
@@ -8,7 +9,8 @@ use arrow_schema::DataType;
 
 use super::gather::decode;
 use crate::error::Result;
-use crate::exec::cells::{ByteCells, Cells};
+use crate::exec::byte_cells::{ByteCells, LONG};
+use crate::exec::cells::Cells;
 
 const SIGN: u64 = 1 << 63;
 
@@ -68,19 +70,26 @@ impl Keys {
         self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
     }
 
-    /// A word that orders as the value does, except that different values may share one.
-    #[inline(always)]
-    pub fn rank(&self, row: usize) -> u64 {
+    /// For each of its `rows` rows, a word that orders as the value does, except that different
+    /// values may share one.
+    pub fn ranks(&self, rows: usize) -> Cow<'_, [u64]> {
         let clamped = |value: i128| value.clamp(i64::MIN.into(), i64::MAX.into()) as u64 ^ SIGN;
-        match &self.values {
-            Values::Words(words) => words[row],
-            Values::Wide(values) => clamped(values[row]),
-            Values::Widest(values) => {
-                let beyond = if values[row].is_negative() { 0 } else { u64::MAX };
-                values[row].to_i128().map_or(beyond, clamped)
-            }
-            Values::Bytes(cells) => cells.head(row).0.swap_bytes(),
-        }
+        let widest = |value: &i256| {
+            value.to_i128().map_or(if value.is_negative() { 0 } else { u64::MAX }, clamped)
+        };
+        Cow::Owned(match &self.values {
+            Values::Words(words) => return Cow::Borrowed(words),
+            Values::Wide(values) => values.iter().map(|value| clamped(*value)).collect(),
+            Values::Widest(values) => values.iter().map(widest).collect(),
+            Values::Bytes(cells) => cells.words(0..rows).into_iter().map(u64::swap_bytes).collect(),
+        })
+    }
+
+    /// Whether only one value has this rank. The two extremes are left for nulls to share.
+    #[inline(always)]
+    pub fn is_exact(&self, rank: u64) -> bool {
+        let is_long = matches!(self.values, Values::Bytes(_)) && rank & 0xFF == LONG;
+        rank != 0 && rank != u64::MAX && !is_long
     }
 
     /// Orders a value against one of another array of the same type. Neither is null.
@@ -91,7 +100,8 @@ impl Keys {
             (Values::Bytes(ours), Values::Bytes(theirs)) => {
                 ours.get(row).cmp(theirs.get(other_row))
             }
-            _ => self.rank(row).cmp(&other.rank(other_row)),
+            (Values::Words(ours), Values::Words(theirs)) => ours[row].cmp(&theirs[other_row]),
+            _ => Ordering::Equal,
         }
     }
 }

@@ -28,6 +28,11 @@ use arrow_schema::DataType;
 
 use crate::error::Result;
 
+/// The positions of the nulls, ascending.
+pub fn null_rows(nulls: Option<&NullBuffer>) -> Vec<usize> {
+    nulls.map_or(Vec::new(), |nulls| (!nulls.inner()).set_indices().collect())
+}
+
 /// An array of a fixed-width type.
 pub fn array_of<N: ArrowNativeType>(
     data_type: &DataType,

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use arrow_array::{Array, ArrayRef};
-use arrow_buffer::{NullBuffer, i256};
+use arrow_array::ArrayRef;
+use arrow_buffer::{NullBuffer, ScalarBuffer, i256};
 use arrow_schema::DataType as T;
 
-use super::array_of;
 use super::gather::{decode, value_type};
 use super::numbers::{WIDEST_DIGITS, convert, decimal_type, digits, does_not_fit, nearest_float};
+use super::{array_of, null_rows};
 use crate::error::{Result, fail};
 use crate::exec::cells::{Cells, Lanes};
 
@@ -59,43 +59,39 @@ impl Sums {
         }
     }
 
-    /// Adds the values that are not `absent` to their rows' groups.
-    pub fn add(
-        &mut self,
-        array: &ArrayRef,
-        absent: Option<&NullBuffer>,
+    /// Adds each array's values that are not absent to its sums of their rows' groups.
+    pub fn add_all(
+        columns: Vec<(&mut Self, &ArrayRef, Option<NullBuffer>)>,
         groups: &[u32],
     ) -> Result<()> {
-        if self.input == T::Null {
-            return Ok(());
-        }
-        let array =
-            if self.input.is_floating() { convert(array, &T::Float64) } else { decode(array) }?;
-        let cells = match Cells::of(&array)? {
-            Cells::Integers { lanes, signed } => {
-                Cells::Integers { lanes: Lanes::Of64(lanes.widen(signed)), signed }
+        let mut floats = Vec::new();
+        for (sums, array, absent) in columns.into_iter().filter(|(sums, ..)| sums.input != T::Null)
+        {
+            let array =
+                if sums.input.is_floating() { convert(array, &T::Float64) } else { decode(array) }?;
+            let cells = match Cells::of(&array)? {
+                Cells::Doubles(values) => {
+                    floats.push((&mut sums.floats[..], with_zeros(values, absent.as_ref())));
+                    continue;
+                }
+                Cells::Integers { lanes, signed } => {
+                    Cells::Integers { lanes: Lanes::Of64(lanes.widen(signed)), signed }
+                }
+                other => other,
+            };
+            let mut start = 0;
+            for end in null_rows(absent.as_ref()).into_iter().chain([groups.len()]) {
+                sums.add_exactly(&cells, start..end, groups)?;
+                start = end + 1;
             }
-            other => other,
-        };
-        match absent {
-            None => self.add_run(&cells, 0..array.len(), groups),
-            Some(absent) => absent
-                .valid_slices()
-                .try_for_each(|(start, end)| self.add_run(&cells, start..end, groups)),
         }
+        floats.chunks_mut(3).for_each(|columns| add_floats(columns, groups));
+        Ok(())
     }
 
-    fn add_run(&mut self, cells: &Cells, rows: Range<usize>, groups: &[u32]) -> Result<()> {
+    fn add_exactly(&mut self, cells: &Cells, rows: Range<usize>, groups: &[u32]) -> Result<()> {
         let groups = &groups[rows.clone()];
         match cells {
-            Cells::Doubles(values) => match &mut self.floats[..] {
-                [only] => *only = values[rows].iter().fold(*only, |sum, value| sum + value),
-                sums => {
-                    for (group, value) in groups.iter().zip(&values[rows]) {
-                        sums[*group as usize] += value;
-                    }
-                }
-            },
             Cells::Integers { lanes: Lanes::Of64(values), signed } => {
                 // It would take 2^63 rows to overflow.
                 for (group, value) in groups.iter().zip(&values[rows]) {
@@ -158,6 +154,33 @@ impl Sums {
         };
         let means = groups.zip(counts).map(|(group, count)| sum(group) / *count as f64);
         array_of(&T::Float64, means.collect(), with_values(counts))
+    }
+}
+
+fn with_zeros(values: ScalarBuffer<f64>, absent: Option<&NullBuffer>) -> ScalarBuffer<f64> {
+    let Some(absent) = absent else { return values };
+    let mut values = values.to_vec();
+    null_rows(Some(absent)).into_iter().for_each(|row| values[row] = 0.0);
+    values.into()
+}
+
+/// Adds up to three columns in one pass. Each addition waits for the last to the same sum, and
+/// the processor fills that time with those of the other columns.
+fn add_floats(columns: &mut [(&mut [f64], ScalarBuffer<f64>)], groups: &[u32]) {
+    macro_rules! in_one_pass {
+        ($($column:ident),*) => {{
+            $(let $column = (&mut *$column.0, &$column.1[..groups.len()]);)*
+            for (row, group) in groups.iter().enumerate() {
+                $($column.0[*group as usize] += $column.1[row];)*
+            }
+        }};
+    }
+    match columns {
+        [([sum], values)] => *sum = values.iter().fold(*sum, |sum, value| sum + value),
+        [only] => in_one_pass!(only),
+        [first, second] => in_one_pass!(first, second),
+        [first, second, third] => in_one_pass!(first, second, third),
+        _ => {}
     }
 }
 

@@ -1,16 +1,14 @@
 //! An array's values by physical layout, so that comparisons are written per layout, not per type.
 
-use std::ops::Range;
-
 use arrow_array::{AnyDictionaryArray, Array};
 use arrow_buffer::{
-    ArrowNativeType, BooleanBuffer, Buffer, IntervalDayTime, IntervalMonthDayNano, ScalarBuffer,
-    i256,
+    ArrowNativeType, BooleanBuffer, IntervalDayTime, IntervalMonthDayNano, ScalarBuffer, i256,
 };
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, IntervalUnit};
 use half::f16;
 
+use super::byte_cells::{ByteCells, Extents};
 use crate::error::{Result, fail};
 use crate::query::Scalar;
 
@@ -34,53 +32,6 @@ pub enum Lanes {
     Of16(ScalarBuffer<i16>),
     Of32(ScalarBuffer<i32>),
     Of64(ScalarBuffer<i64>),
-}
-
-pub struct ByteCells {
-    extents: Extents,
-    data: Buffer,
-}
-
-enum Extents {
-    Small(ScalarBuffer<i32>),
-    Large(ScalarBuffer<i64>),
-    Fixed { width: usize, first: usize },
-}
-
-impl ByteCells {
-    #[inline(always)]
-    pub fn get(&self, row: usize) -> &[u8] {
-        &self.data[self.extent(row)]
-    }
-
-    #[inline(always)]
-    fn extent(&self, row: usize) -> Range<usize> {
-        match &self.extents {
-            Extents::Small(offsets) => offsets[row] as usize..offsets[row + 1] as usize,
-            Extents::Large(offsets) => offsets[row] as usize..offsets[row + 1] as usize,
-            Extents::Fixed { width, first } => (first + row) * width..(first + row + 1) * width,
-        }
-    }
-
-    /// A value's first eight bytes as a little-endian word, padded with zeros, and its length.
-    #[inline(always)]
-    pub fn head(&self, row: usize) -> (u64, usize) {
-        let extent = self.extent(row);
-        let length = extent.end - extent.start;
-        let word = match self.data[extent.start..].first_chunk() {
-            Some(word) => *word,
-            None => padded(&self.data[extent.start..]),
-        };
-        let mask = if length < 8 { (1 << (length * 8)) - 1 } else { u64::MAX };
-        (u64::from_le_bytes(word) & mask, length)
-    }
-}
-
-#[cold]
-fn padded(bytes: &[u8]) -> [u8; 8] {
-    let mut word = [0; 8];
-    word[..bytes.len()].copy_from_slice(bytes);
-    word
 }
 
 /// The entry of each row of a dictionary. Those of null rows are arbitrary.

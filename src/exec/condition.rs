@@ -3,30 +3,45 @@
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
-use arrow_buffer::{BooleanBuffer, i256};
+use arrow_buffer::{BooleanBuffer, Buffer, ScalarBuffer, i256};
 
+use super::byte_cells::{LONG, word_of};
 use super::cells::{Cells, Lanes};
 use super::kernels::{self, Lane};
 use crate::query::{Scalar, Test};
 
 /// Up to this many values, a vector pass for each beats one search for each row.
 const MOST_PASSES: usize = 8;
+/// A pass over every row beats visiting those that are wanted, if more than one in this many is.
+const DENSE_RATIO: usize = 8;
 
 /// Which cells pass `test`. Only the bits that are set in `wanted` have meaning.
 pub fn test_cells(cells: &Cells, test: &Test, wanted: &BooleanBuffer) -> BooleanBuffer {
     let rows = wanted.len();
+    let is_dense = || wanted.count_set_bits() > rows / DENSE_RATIO;
     match (test, cells) {
         (Test::Like(pattern), Cells::Bytes(cells)) => {
+            let needle = pattern.needle().filter(|_| is_dense());
+            let candidates = needle.and_then(|needle| Some(&cells.may_contain(needle)? & wanted));
             let mut scratch = Vec::new();
-            test_rows(wanted, |row| pattern.matches(cells.get(row), &mut scratch))
+            test_rows(candidates.as_ref().unwrap_or(wanted), |row| {
+                pattern.matches(cells.get(row), &mut scratch)
+            })
         }
         (Test::IsNull | Test::Like(_), _) => BooleanBuffer::new_unset(rows),
         (Test::Within((low, high)), _) => within(cells, low.as_ref(), high.as_ref(), wanted),
-        (Test::OneOf(values), Cells::Bytes(cells)) if values.len() <= MOST_PASSES => {
-            test_rows(wanted, |row| {
-                let cell = cells.get(row);
-                values.iter().any(|value| bytes_of(value) == cell)
-            })
+        (Test::OneOf(values), Cells::Bytes(cells)) if values.len() <= MOST_PASSES && is_dense() => {
+            let words = ScalarBuffer::<i64>::from(Buffer::from_vec(cells.words(0..rows)));
+            let passes = values.iter().map(bytes_of).map(|value| {
+                let word = word_of(value);
+                let alike = kernels::within(&words, word as i64, word as i64);
+                if word >> 56 < LONG {
+                    alike
+                } else {
+                    test_rows(&alike, |row| cells.get(row) == value)
+                }
+            });
+            passes.fold(BooleanBuffer::new_unset(rows), |all, pass| &all | &pass)
         }
         (Test::OneOf(values), Cells::Bytes(cells)) => {
             test_rows(wanted, |row| values.binary_search_by_key(&cells.get(row), bytes_of).is_ok())
@@ -87,11 +102,15 @@ fn within(
                 Lanes::Of64(values) => kernels::within(values, low as i64, high as i64),
             }
         }
-        Cells::Wide(values) => match integer_range(low, high, i128::MIN, i128::MAX) {
-            Some((low, high)) => {
-                BooleanBuffer::collect_bool(values.len(), |row| (low..=high).contains(&values[row]))
+        Cells::Wide(values) => match kernels::narrow(values) {
+            Some(narrow) => {
+                let lanes = Lanes::Of64(narrow.into());
+                within(&Cells::Integers { lanes, signed: true }, low, high, wanted)
             }
-            None => none(),
+            None => integer_range(low, high, i128::MIN, i128::MAX)
+                .map_or_else(none, |(low, high)| {
+                    test_rows(wanted, |row| (low..=high).contains(&values[row]))
+                }),
         },
         Cells::Widest(_) => test_rows(wanted, |row| (low, high).contains(&cells.scalar(row))),
         Cells::Singles(values) => floats_within(values, low, high, |low, high| {

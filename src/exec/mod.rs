@@ -1,5 +1,6 @@
 //! The one executor: filter, offset, limit and projection over pieces of Arrow data.
 
+pub(crate) mod byte_cells;
 pub(crate) mod cells;
 mod coalesce;
 mod compare;

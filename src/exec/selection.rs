@@ -3,10 +3,12 @@
 use std::cell::OnceCell;
 
 use arrow_array::{Array, ArrayRef, BooleanArray, make_array};
-use arrow_buffer::{BooleanBuffer, Buffer};
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer};
 use arrow_data::ArrayData;
+use arrow_schema::DataType;
 use arrow_select::filter::{FilterBuilder, FilterPredicate};
 
+use super::kernels;
 use crate::error::Result;
 
 /// Rows are picked out one by one when no more than one in this many is kept.
@@ -15,6 +17,7 @@ const SPARSE_RATIO: usize = 16;
 /// Some of a piece's rows.
 pub struct Selection {
     mask: BooleanBuffer,
+    kept: usize,
     few_rows: Option<Vec<u32>>,
     filter: OnceCell<FilterPredicate>,
 }
@@ -23,7 +26,7 @@ impl Selection {
     /// The `kept` rows that are set in `mask`.
     pub fn new(mask: BooleanBuffer, kept: usize) -> Self {
         let few_rows = (kept <= mask.len() / SPARSE_RATIO).then(|| positions(&mask, kept));
-        Self { mask, few_rows, filter: OnceCell::new() }
+        Self { mask, kept, few_rows, filter: OnceCell::new() }
     }
 
     /// The positions of the rows, if they are few.
@@ -34,7 +37,13 @@ impl Selection {
     /// These rows of `column`.
     pub fn of(&self, column: &ArrayRef) -> Result<ArrayRef> {
         let width = column.data_type().primitive_width().filter(|_| column.null_count() == 0);
+        let is_nearly_all = self.mask.len() - self.kept <= self.mask.len() / SPARSE_RATIO;
         match (self.few_rows(), width) {
+            _ if is_nearly_all
+                && matches!(column.data_type(), DataType::Utf8 | DataType::Binary) =>
+            {
+                Ok(self.of_bytes(column.to_data()))
+            }
             (Some(rows), Some(4)) => pick::<4>(column.to_data(), rows),
             (Some(rows), Some(8)) => pick::<8>(column.to_data(), rows),
             _ => {
@@ -44,6 +53,34 @@ impl Selection {
                 Ok(filter.filter(column)?)
             }
         }
+    }
+
+    /// Copies whole runs of values, and of their offsets too, which Arrow's filter does one by one.
+    fn of_bytes(&self, data: ArrayData) -> ArrayRef {
+        let (offsets, bytes) = (data.buffer::<i32>(0), data.buffers()[1].as_slice());
+        let mut kept_offsets = Vec::with_capacity(self.kept + 1);
+        let mut kept_bytes = Vec::with_capacity((offsets[data.len()] - offsets[0]) as usize);
+        let mut nulls =
+            data.nulls().map(|nulls| (nulls.inner(), BooleanBufferBuilder::new(self.kept)));
+        kept_offsets.push(0);
+        for (start, end) in self.mask.set_slices() {
+            let (first, base) = (kept_offsets.len(), offsets[start] - kept_bytes.len() as i32);
+            kept_offsets.extend_from_slice(&offsets[start + 1..=end]);
+            kernels::rebase(&mut kept_offsets[first..], base);
+            kept_bytes.extend_from_slice(&bytes[offsets[start] as usize..offsets[end] as usize]);
+            if let Some((valid, kept)) = &mut nulls {
+                kept.append_packed_range(
+                    valid.offset() + start..valid.offset() + end,
+                    valid.values(),
+                );
+            }
+        }
+        let builder = ArrayData::builder(data.data_type().clone())
+            .len(self.kept)
+            .buffers(vec![Buffer::from_vec(kept_offsets), Buffer::from_vec(kept_bytes)])
+            .nulls(nulls.map(|(_, mut kept)| kept.finish().into()));
+        // SAFETY: these are whole values of a valid array of this type, and the offsets are their ends.
+        make_array(unsafe { builder.build_unchecked() })
     }
 }
 

@@ -56,6 +56,15 @@ impl Pattern {
         if self.ignores_case { &[] } else { self.segments[0].lead.needle() }
     }
 
+    /// Bytes that every match holds somewhere, if matching has to search for any.
+    pub fn needle(&self) -> Option<&Finder<'static>> {
+        let middle =
+            self.segments.get(1..self.segments.len() - 1).filter(|_| !self.ignores_case)?;
+        let longest =
+            middle.iter().map(|segment| &segment.lead).max_by_key(|lead| lead.needle().len());
+        longest.filter(|lead| !lead.needle().is_empty())
+    }
+
     /// Whether the whole of `text`, which is UTF-8, matches. `scratch` is working space.
     pub fn matches(&self, text: &[u8], scratch: &mut Vec<u8>) -> bool {
         if !self.ignores_case {

@@ -84,3 +84,36 @@ fn arithmetic() {
         }
     }
 }
+
+#[test]
+fn one_odd_value_is_noticed_wherever_it_is() {
+    for rows in (0..20).chain([64, 131]) {
+        let fitting: Vec<i64> =
+            (0..rows).map(|row| [i64::MIN, -1, 0, i64::MAX, 5][row % 5]).collect();
+        let wide: Vec<i128> = fitting.iter().map(|value| (*value).into()).collect();
+        let offsets: Vec<i32> = (0..rows as i32).map(|row| 100 + row / 2).collect();
+        for (narrow, rebase, is_ascii) in [
+            (
+                kernels::narrow as fn(&[i128]) -> _,
+                kernels::rebase as fn(&mut [i32], i32) -> bool,
+                kernels::is_ascii as fn(&[u8]) -> bool,
+            ),
+            (portable::narrow, portable::rebase, portable::is_ascii),
+        ] {
+            let mut rebased = offsets.clone();
+            assert_eq!(narrow(&wide).as_ref(), Some(&fitting));
+            assert!(rebase(&mut rebased, 100) && is_ascii(&vec![0x7F; rows]));
+            assert!(rebased.iter().zip(&offsets).all(|(rebased, offset)| rebased + 100 == *offset));
+            for row in 0..rows {
+                let (mut wide, mut offsets, mut bytes) =
+                    (wide.clone(), offsets.clone(), vec![0; rows]);
+                wide[row] = [1 << 63, -(1 << 63) - 1, 1 << 64][row % 3];
+                (offsets[row], bytes[row]) = (offsets[row.saturating_sub(1)] - 1, 0x80);
+                assert!(
+                    narrow(&wide).is_none() && !rebase(&mut offsets, 100) && !is_ascii(&bytes),
+                    "{row} of {rows}"
+                );
+            }
+        }
+    }
+}

@@ -5,6 +5,6 @@ pub mod portable;
 pub mod simd;
 
 #[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
-pub use portable::{Lane, arithmetic, less, within};
+pub use portable::{Lane, arithmetic, is_ascii, less, narrow, rebase, within};
 #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-pub use simd::{Lane, arithmetic, less, within};
+pub use simd::{Lane, arithmetic, is_ascii, less, narrow, rebase, within};

@@ -65,3 +65,23 @@ pub fn arithmetic(op: Arithmetic, left: &[f64], right: &[f64]) -> Vec<f64> {
     });
     results.collect()
 }
+
+/// The values in 64 bits, if all of them fit. Those of most decimals do.
+pub fn narrow(values: &[i128]) -> Option<Vec<i64>> {
+    values.iter().map(|value| i64::try_from(*value).ok()).collect()
+}
+
+/// Subtracts `base` from each offset, wrapping. Gives whether they then ascend from 0 or more.
+pub fn rebase(offsets: &mut [i32], base: i32) -> bool {
+    let (mut previous, mut ascends) = (0, true);
+    for offset in offsets {
+        *offset = offset.wrapping_sub(base);
+        ascends &= std::mem::replace(&mut previous, *offset) <= *offset;
+    }
+    ascends
+}
+
+/// Whether no byte has its top bit set.
+pub fn is_ascii(bytes: &[u8]) -> bool {
+    bytes.is_ascii()
+}

@@ -178,3 +178,60 @@ pub fn arithmetic(op: Arithmetic, left: &[f64], right: &[f64]) -> Vec<f64> {
     results.extend(portable::arithmetic(op, left_rest, right_rest));
     results
 }
+
+/// [`portable::narrow`], vectorised.
+pub fn narrow(values: &[i128]) -> Option<Vec<i64>> {
+    let (pairs, rest) = values.as_chunks::<2>();
+    let (mut narrow, mut excess) = (vec![0_i64; pairs.len() * 2], i64x2_splat(0));
+    for (output, [first, second]) in narrow.as_chunks_mut::<2>().0.iter_mut().zip(pairs) {
+        // SAFETY: an `i128` and two `i64` are each one vector long, and no alignment is needed.
+        unsafe {
+            let first = v128_load(std::ptr::from_ref(first).cast());
+            let second = v128_load(std::ptr::from_ref(second).cast());
+            let (low, high) =
+                (i64x2_shuffle::<0, 2>(first, second), i64x2_shuffle::<1, 3>(first, second));
+            excess = v128_or(excess, v128_xor(high, i64x2_lt(low, i64x2_splat(0))));
+            v128_store(output.as_mut_ptr().cast(), low);
+        }
+    }
+    narrow.extend(portable::narrow(rest)?);
+    (!v128_any_true(excess)).then_some(narrow)
+}
+
+/// [`portable::rebase`], vectorised.
+pub fn rebase(offsets: &mut [i32], base: i32) -> bool {
+    let (vectors, rest) = offsets.as_chunks_mut::<4>();
+    let (mut previous, mut falls) = (i32x4_splat(0), i32x4_splat(0));
+    for vector in vectors {
+        let at = vector.as_mut_ptr().cast::<v128>();
+        // SAFETY: four offsets are one vector long, and no alignment is needed.
+        let current = unsafe {
+            let current = i32x4_sub(v128_load(at), i32x4_splat(base));
+            v128_store(at, current);
+            current
+        };
+        falls = v128_or(falls, i32x4_gt(i32x4_shuffle::<3, 4, 5, 6>(previous, current), current));
+        previous = current;
+    }
+    let rest_ascends = portable::rebase(rest, base);
+    let joins = rest.first().is_none_or(|first| i32x4_extract_lane::<3>(previous) <= *first);
+    rest_ascends && joins && !v128_any_true(falls)
+}
+
+/// [`portable::is_ascii`], vectorised.
+pub fn is_ascii(bytes: &[u8]) -> bool {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    let mut all = i8x16_splat(0);
+    for block in blocks {
+        let at = block.as_ptr().cast::<v128>();
+        // SAFETY: a block is four vectors long, and no alignment is needed.
+        unsafe {
+            let first_half = v128_or(v128_load(at), v128_load(at.add(1)));
+            all = v128_or(
+                all,
+                v128_or(first_half, v128_or(v128_load(at.add(2)), v128_load(at.add(3)))),
+            );
+        }
+    }
+    i8x16_bitmask(all) == 0 && portable::is_ascii(rest)
+}

@@ -8,7 +8,7 @@ use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 use arrow_schema::DataType;
 
 use super::Function;
-use crate::compute::{Batch, Extremes, Interner, Pick, Store, Sums, array_of};
+use crate::compute::{Batch, Extremes, Interner, Pick, Store, Sums, array_of, null_rows};
 use crate::error::{Result, error};
 use crate::relation::Batches;
 use crate::relation::memory::Share;
@@ -62,7 +62,8 @@ impl Tally {
         self.least.iter_mut().chain(&mut self.greatest).for_each(|extremes| extremes.grow(groups));
     }
 
-    fn add(&mut self, array: &ArrayRef, groups: &[u32]) -> Result<()> {
+    /// Does all but the sums, and gives the rows that those must leave out.
+    fn add(&mut self, array: &ArrayRef, groups: &[u32]) -> Result<Option<NullBuffer>> {
         let mut absent = array.logical_nulls();
         if let Some(seen) = &mut self.seen {
             let mut count = seen.count() as u32;
@@ -75,18 +76,13 @@ impl Tally {
             }
             absent = NullBuffer::union(absent.as_ref(), Some(&NullBuffer::new(is_first.finish())));
         }
-        for row in
-            absent.iter().flat_map(|absent| (!absent.inner()).set_indices().collect::<Vec<_>>())
-        {
+        for row in null_rows(absent.as_ref()) {
             self.absent[groups[row] as usize] += 1;
         }
-        if let Some(sums) = &mut self.sums {
-            sums.add(array, absent.as_ref(), groups)?;
+        for extremes in self.least.iter_mut().chain(&mut self.greatest) {
+            extremes.add(array, groups)?;
         }
-        self.least
-            .iter_mut()
-            .chain(&mut self.greatest)
-            .try_for_each(|extremes| extremes.add(array, groups))
+        Ok(absent)
     }
 
     fn bytes(&self) -> usize {
@@ -192,9 +188,13 @@ impl Groups {
 impl Sink for Groups {
     fn push(&mut self, batch: Batch) -> Result<()> {
         let groups = self.assign(&batch)?;
+        let mut summed = Vec::new();
         for tally in &mut self.tallies {
-            tally.add(&batch.columns[tally.position], &groups)?;
+            let array = &batch.columns[tally.position];
+            let absent = tally.add(array, &groups)?;
+            summed.extend(tally.sums.as_mut().map(|sums| (sums, array, absent)));
         }
+        Sums::add_all(summed, &groups)?;
         let tallies: usize = self.tallies.iter().map(Tally::bytes).sum();
         self.memory.set(self.interner.bytes() + self.keys.bytes() + self.sizes.len() * 16 + tallies)
     }

@@ -6,11 +6,16 @@ use crate::compute::{Batch, Keys, Pick, Store};
 use crate::error::Result;
 use crate::query::Direction;
 
-/// A row, with a word that orders as its first key does, except that different keys may share one.
+/// A row, with the [ranks](Keys::ranks) of its first two keys, which settle most comparisons. The
+/// second is 0 unless the first is exact.
 #[derive(Clone, Copy)]
 struct Entry {
-    rank: u64,
+    ranks: [u64; 2],
     pick: Pick,
+}
+
+fn flip(direction: Direction) -> u64 {
+    if direction.is_descending { u64::MAX } else { 0 }
 }
 
 pub struct Runs {
@@ -71,34 +76,48 @@ impl Runs {
     fn rank(&mut self, batch: &Batch) -> Result<Vec<Entry>> {
         let keys = self.order.iter().map(|(position, _)| Keys::of(&batch.columns[*position]));
         let keys = keys.collect::<Result<Vec<_>>>()?;
-        let (Direction { is_descending, nulls_first }, part) =
-            (self.order[0].1, self.keys.len() as u32);
-        let flip = if is_descending { u64::MAX } else { 0 };
-        let null_rank = if nulls_first { 0 } else { u64::MAX };
-        let entries = (0..batch.rows).map(|row| Entry {
-            rank: if keys[0].is_null(row) { null_rank } else { keys[0].rank(row) ^ flip },
-            pick: Pick { part, row: row as u32 },
-        });
-        let entries = entries.collect();
+        let part = self.keys.len() as u32;
+        let rows =
+            (0..batch.rows as u32).map(|row| Entry { ranks: [0; 2], pick: Pick { part, row } });
+        let mut entries: Vec<_> = rows.collect();
+        for (level, (own, (_, direction))) in keys.iter().zip(&self.order).take(2).enumerate() {
+            let null_rank = if direction.nulls_first { 0 } else { u64::MAX };
+            for (row, (entry, rank)) in entries.iter_mut().zip(&*own.ranks(batch.rows)).enumerate()
+            {
+                if level == 0 || keys[0].is_exact(entry.ranks[0] ^ flip(self.order[0].1)) {
+                    entry.ranks[level] =
+                        if own.is_null(row) { null_rank } else { rank ^ flip(*direction) };
+                }
+            }
+        }
         self.keys.push(keys);
         Ok(entries)
     }
 
     #[inline(always)]
     fn compare(&self, left: &Entry, right: &Entry) -> Ordering {
-        if left.rank == right.rank {
-            self.compare_rows(left.pick, right.pick)
+        if left.ranks[0] == right.ranks[0] {
+            self.break_tie(left, right)
         } else {
-            left.rank.cmp(&right.rank)
+            left.ranks[0].cmp(&right.ranks[0])
         }
     }
 
     /// Rows with equal keys keep the order in which they came.
     #[inline(never)]
-    fn compare_rows(&self, left: Pick, right: Pick) -> Ordering {
+    fn break_tie(&self, left: &Entry, right: &Entry) -> Ordering {
+        if left.ranks[1] != right.ranks[1] {
+            return left.ranks[1].cmp(&right.ranks[1]);
+        }
+        let (ranks, left, right) = (left.ranks, left.pick, right.pick);
         let (left_row, right_row) = (left.row as usize, right.row as usize);
         let keys = self.keys[left.part as usize].iter().zip(&self.keys[right.part as usize]);
-        for ((ours, theirs), (_, direction)) in keys.zip(&self.order) {
+        let mut is_settled = true;
+        for (level, ((ours, theirs), (_, direction))) in keys.zip(&self.order).enumerate() {
+            is_settled &= level < 2 && ours.is_exact(ranks[level] ^ flip(*direction));
+            if is_settled {
+                continue;
+            }
             let (order, is_reversed) = match (ours.is_null(left_row), theirs.is_null(right_row)) {
                 (false, false) => {
                     (ours.compare(left_row, theirs, right_row), direction.is_descending)

@@ -21,6 +21,7 @@ pub use self::data::Data;
 use self::data::{Vector, gather, too_short};
 use self::slice::{Slice, widen};
 use tablesift::error::{Result, fail};
+use tablesift::exec::kernels;
 
 fn as_rows(extent: Range<u64>) -> Result<Range<usize>> {
     Ok(extent.start as usize..extent.end.try_into().map_err(|_| too_short())?)
@@ -57,6 +58,23 @@ pub fn import_picked(
     Ok(Some(builder.add_buffer(values).build()?))
 }
 
+/// Text or binary, from checked offsets and the bytes that they cover. Arrow's own check of these
+/// goes a value at a time, and takes longer than a query does.
+fn strings(builder: ArrayDataBuilder, buffers: Vec<Buffer>, is_text: bool) -> Result<ArrayData> {
+    let (offsets, bytes) = (buffers[0].typed_data::<i32>(), buffers[1].as_slice());
+    let is_whole_characters =
+        |text: &str| offsets.iter().all(|offset| text.is_char_boundary(*offset as usize));
+    if is_text
+        && !kernels::is_ascii(bytes)
+        && !simdutf8::basic::from_utf8(bytes).is_ok_and(is_whole_characters)
+    {
+        return Ok(builder.buffers(buffers).build()?);
+    }
+    // SAFETY: there is an offset for each row and one more; they ascend from 0 to the length of
+    // the bytes; and in text each value is UTF-8.
+    Ok(unsafe { builder.buffers(buffers).build_unchecked() })
+}
+
 /// Imports arrays, copying each dictionary only when it changes.
 #[derive(Default)]
 pub struct Importer {
@@ -81,6 +99,9 @@ impl Importer {
         }
         let builder =
             ArrayData::builder(data_type.clone()).len(rows.len()).nulls(slice.nulls.clone());
+        if matches!(data_type, T::Utf8 | T::Binary) {
+            return strings(builder, slice.variable_width::<i32>()?, *data_type == T::Utf8);
+        }
         Ok(self.fill(builder, &slice, data_type)?.align_buffers(true).build()?)
     }
 
@@ -99,7 +120,6 @@ impl Importer {
                 slice.check_null_from(present)?;
                 builder.add_buffer(bits.sliced())
             }
-            T::Utf8 | T::Binary => builder.buffers(slice.variable_width::<i32>()?),
             T::LargeUtf8 | T::LargeBinary => builder.buffers(slice.variable_width::<i64>()?),
             T::Utf8View | T::BinaryView => builder.buffers(slice.views()?),
             T::List(item) | T::Map(item, _) | T::LargeList(item) => {

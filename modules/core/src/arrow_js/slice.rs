@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use arrow_array::OffsetSizeTrait;
-use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, MutableBuffer, NullBuffer};
 use arrow_data::{ByteView, MAX_INLINE_VIEW_LEN};
 
 use super::data::{Data, View, copy, copy_available, too_short};
 use tablesift::error::{Result, fail};
+use tablesift::exec::kernels;
 
 /// Some rows of one array.
 pub struct Slice<'a> {
@@ -50,7 +51,7 @@ impl Slice<'_> {
         (BooleanBuffer::new(Buffer::from_vec(copied), first % 8, self.rows.len()), present)
     }
 
-    /// The rows' offsets, rebased to start at 0, and the range that they covered.
+    /// The rows' offsets, which are checked and rebased to start at 0, and the range that they covered.
     pub fn offsets<O: OffsetSizeTrait>(&self) -> Result<(Buffer, Range<u64>)> {
         let mut offsets = self.items::<O>(self.data.value_offsets(), 1, 1)?;
         if let Some(nulls) = &self.nulls {
@@ -62,13 +63,19 @@ impl Slice<'_> {
         let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
         let extent = [first, last]
             .map(|offset| offset.to_i64().and_then(|offset| u64::try_from(offset).ok()));
-        let ([Some(start), Some(end)], true) = (extent, first <= last) else {
+        let mut offsets = MutableBuffer::from(offsets);
+        let ascends = if O::IS_LARGE {
+            let offsets = offsets.typed_data_mut::<i64>();
+            let (base, ascends) = (offsets[0], offsets.is_sorted());
+            offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_sub(base));
+            ascends
+        } else {
+            kernels::rebase(offsets.typed_data_mut(), first.as_usize() as i32)
+        };
+        let ([Some(start), Some(end)], true) = (extent, ascends) else {
             fail!(InvalidData, "its offsets do not ascend");
         };
-        if start > 0 {
-            offsets.iter_mut().for_each(|offset| *offset = *offset - first);
-        }
-        Ok((Buffer::from_vec(offsets), start..end))
+        Ok((offsets.into(), start..end))
     }
 
     pub fn variable_width<O: OffsetSizeTrait>(&self) -> Result<Vec<Buffer>> {
