@@ -6,7 +6,7 @@ import {brotliCompressSync} from 'node:zlib';
 
 import {SetupError, root} from './shell.mjs';
 
-const BUDGET_BYTES = 900_000;
+const BUDGET_BYTES = 750_000;
 
 /**
  * Prints the Brotli sizes of the built package, and fails above the budget. The budget includes
@@ -38,7 +38,9 @@ export async function checkSize() {
   console.log(
     `${kilobytes(total)} Brotli in all, of a budget of ${kilobytes(BUDGET_BYTES).trim()}`
   );
-  const text = readFileSync(join(root, 'dist/tablesift_text.wasm'));
-  console.log(`${kilobytes(brotliCompressSync(text).length)} Brotli more for CSV and JSON`);
+  for (const [module, use] of Object.entries({text: 'CSV and JSON', sql: 'SQL'})) {
+    const bytes = readFileSync(join(root, `dist/tablesift_${module}.wasm`));
+    console.log(`${kilobytes(brotliCompressSync(bytes).length)} Brotli more for ${use}`);
+  }
   if (total > BUDGET_BYTES) throw new SetupError('The download is over its budget.');
 }

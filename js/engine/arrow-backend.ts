@@ -10,21 +10,30 @@ import {init} from '../runtime/core.js';
 import {bindInput} from '../source/binding.js';
 import {makeExplain, planColumns} from '../source/explain.js';
 import {IN_MEMORY} from '../source/metadata.js';
-import {prepareQuery} from '../source/query.js';
+import {type PortableQuery, prepareQuery} from '../source/query.js';
 import {scanTable, scanTableNow} from '../source/scan.js';
 import {asScannable} from '../source/scannable.js';
 import type {ScanBackend} from './types.js';
 
 function explainTable(table: unknown, query: unknown): ScanExplain {
   const {portable, request, signal} = prepareQuery(query);
-  const planned = request && planNow(request, () => bindInput(table));
-  const [binding, scan] = [bindInput(table), planned?.scans[0]?.query ?? portable];
-  try {
-    const explained = makeExplain(planColumns(binding, scan, signal), scan, IN_MEMORY);
-    return planned ? explainRelation(explained, portable, planned.outputColumns) : explained;
-  } finally {
-    binding.release();
-  }
+  const explainScan = (scan: PortableQuery): ScanExplain => {
+    const binding = bindInput(table);
+    try {
+      return makeExplain(planColumns(binding, scan, signal), scan, IN_MEMORY);
+    } finally {
+      binding.release();
+    }
+  };
+  if (!request) return explainScan(portable);
+  return planNow(
+    request,
+    () => bindInput(table),
+    ({scans, outputColumns}, inputs) => {
+      for (const {binding} of inputs) binding.release();
+      return explainRelation(explainScan(scans[0]?.query ?? {}), portable, outputColumns);
+    }
+  );
 }
 
 /** The built-in backend, which runs on the calling thread. */

@@ -7,8 +7,7 @@ import {core, release} from '../runtime/core.js';
 import type {Operand, RelationPlan} from '../runtime/exports.js';
 import {type Binding, type Reading, bindInput} from '../source/binding.js';
 import type {PortableQuery} from '../source/query.js';
-import {type Scannable, asScannable, schemaOf} from '../source/scannable.js';
-import type {ScanSchema} from '../table-types.js';
+import {type Scannable, asScannable} from '../source/scannable.js';
 import type {Request} from './request.js';
 
 /** A table of a request. The one that is being queried has no name. */
@@ -16,15 +15,13 @@ type Named<Table> = [name: string | undefined, table: Table];
 
 type Asked = Omit<Request, 'tables'>;
 
-interface Input {
-  schema: ScanSchema;
+interface Input extends Pick<Operand, 'schema'> {
   binding: Binding;
 }
 
 /** One of a request's scans. */
-export interface PlannedScan<Table> {
+export interface PlannedScan<Table> extends Operand {
   table: Table;
-  schema: ScanSchema;
   query: PortableQuery;
 }
 
@@ -96,27 +93,36 @@ async function stopAll(inputs: Input[]): Promise<void> {
   await Promise.all(inputs.flatMap(({binding}) => binding.stop?.() ?? []));
 }
 
-/** Checks a request against tables in memory. */
-export function planNow(request: Request, base: () => Binding): Planned<() => Binding> {
-  const tables: Named<() => Binding>[] = [[undefined, base]];
-  for (const [name, table] of request.tables) tables.push([name, () => bindInput(table)]);
-  return plan(
-    request,
-    tables.map(([name, table]) => ({name, table, schema: schemaOf(table())}))
-  );
+/** Plans a request over tables in memory, and gives `use` a binding for each of its scans. */
+export function planNow<T>(
+  request: Request,
+  base: () => Binding,
+  use: (planned: Planned<unknown>, inputs: Input[]) => T
+): T {
+  const binders: Named<() => Binding>[] = [[undefined, base]];
+  for (const [name, table] of request.tables) binders.push([name, () => bindInput(table)]);
+  const made: Binding[] = [];
+  const keep = (binding: Binding): Binding => (made.push(binding), binding);
+  try {
+    const tables = binders.map(([name, bind]) => {
+      const first = keep(bind());
+      // A binding is good for one scan.
+      return {name, source: first.source, table: {unused: [first], bind}};
+    });
+    const planned = plan(request, tables);
+    return use(
+      planned,
+      planned.scans.map(({table}) => ({binding: table.unused.pop() ?? keep(table.bind())}))
+    );
+  } catch (error) {
+    for (const binding of made) binding.release();
+    throw error;
+  }
 }
 
 /** Binds a request to tables in memory. */
 export function bindRelationNow(request: Request, base: () => Binding): Binding {
-  const inputs: Input[] = [];
-  try {
-    for (const {table, schema} of planNow(request, base).scans)
-      inputs.push({schema, binding: table()});
-    return combine(request, inputs);
-  } catch (error) {
-    for (const {binding} of inputs) binding.release();
-    throw error;
-  }
+  return planNow(request, base, (_, inputs) => combine(request, inputs));
 }
 
 /** A request over any sources. */

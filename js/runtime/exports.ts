@@ -67,10 +67,11 @@ export interface Member {
   schema: ScanSchema;
 }
 
-/** A table of a relational query. */
+/** A table of a relational query. Without a `schema`, it has that of its `source`. */
 export interface Operand {
   name?: string | undefined;
-  schema: ScanSchema;
+  schema?: ScanSchema | undefined;
+  source?: number;
 }
 
 export interface RelationPlan {
@@ -95,11 +96,7 @@ export interface CoreExports {
   ): {asked: PortableQuery; residual: PortableQuery} | undefined;
   conform(member: Member, schema: ScanSchema, source: number, asked: PortableQuery): number;
   planRelation(request: object, isLowered: boolean, tables: Operand[]): RelationPlan;
-  relate(
-    request: object,
-    isLowered: boolean,
-    inputs: (Operand & {source: number; enter(): void})[]
-  ): number;
+  relate(request: object, isLowered: boolean, inputs: (Operand & {enter(): void})[]): number;
   openFile(
     location: string,
     size: number,

@@ -19,7 +19,7 @@ export interface Scannable {
 export const openedTables = new WeakMap<object, Scannable>();
 
 /** The schema of a binding that was made only to learn it. */
-export function schemaOf(binding: Binding): ScanSchema {
+function schemaOf(binding: Binding): ScanSchema {
   binding.release();
   return binding.description.schema;
 }

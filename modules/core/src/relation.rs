@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// A table that a query names; for a scan that is about to run, its source too.
+    /// A table that a query names. Without a `schema`, it has that of its `source`.
     pub type Operand;
     #[wasm_bindgen(method, getter)]
     fn name(this: &Operand) -> Option<String>;
@@ -30,7 +30,11 @@ fn read_request(request: &JsValue, is_lowered: bool) -> Result<Request> {
 }
 
 fn schema_of(table: &Operand) -> Result<SchemaRef> {
-    Ok(output_schema(&portable_schema::read(&from_json_data(&table.schema())?)?))
+    let schema = table.schema();
+    if schema.is_undefined() {
+        return Ok(crate::source(table.source())?.description().schema.clone());
+    }
+    Ok(output_schema(&portable_schema::read(&from_json_data(&schema)?)?))
 }
 
 /// Checks a relational query. Gives `{outputColumns, scans}`.
