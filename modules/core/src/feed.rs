@@ -19,8 +19,9 @@ use tablesift::source::{Description, Reader, Report, Rows, Source};
 /// Few enough that a column is still in the processor's cache when it is tested, and enough that
 /// the calls into JavaScript for each piece cost little.
 const PIECE_ROWS: usize = 65_536;
-/// Until a sort has set its cutoff, every row goes to it. So pieces start this small, and grow.
-const FIRST_SORTED_ROWS: usize = 1024;
+/// Until a sort has set its cutoff, every row goes to it; afterwards hardly any does. So under one,
+/// pieces start small and grow large.
+const SORTED_ROWS: (usize, usize) = (1024, 262_144);
 
 #[wasm_bindgen]
 extern "C" {
@@ -58,7 +59,8 @@ impl Source for FedTable {
 
     fn scan(self: Rc<Self>, plan: Rc<Plan>, _reader: Reader, report: Rc<Report>) -> Result<Rows> {
         let (mut batch, mut unread, mut passed) = (JsValue::NULL, 0..0, 0);
-        let mut most = if plan.cutoff.is_some() { FIRST_SORTED_ROWS } else { PIECE_ROWS };
+        let (mut most, largest) =
+            if plan.cutoff.is_some() { SORTED_ROWS } else { (PIECE_ROWS, PIECE_ROWS) };
         Ok(Rows::Unfiltered(Box::pin(stream::poll_fn(move |_| {
             while unread.is_empty() {
                 batch = self.feed.next();
@@ -70,7 +72,7 @@ impl Source for FedTable {
                 unread = 0..batch.unchecked_ref::<Data>().length();
             }
             let rows = unread.start..unread.end.min(unread.start + most);
-            most = PIECE_ROWS.min(most * 8);
+            most = largest.min(most * 12);
             (unread.start, passed) = (rows.end, passed + rows.len() as u64);
             if let Some(total) = self.description.row_count {
                 report.advance(passed, total);
