@@ -1,6 +1,7 @@
 // A relational query, and the tables that it names.
 
 import {ScanError, propertyOf} from '../errors.js';
+import {asMemoryTable} from '../source/binding.js';
 import {parseSQLPredicate} from '../sql/parse-predicate.js';
 
 const OPERATORS = ['union', 'join', 'expressions', 'groupBy', 'aggregates', 'orderBy'] as const;
@@ -34,6 +35,15 @@ export function readTables(tables: unknown): Map<string, unknown> {
   return new Map(Object.entries(tables ?? {}));
 }
 
+/** Refuses an entry of `tables` that is neither a table nor a source. */
+export function checkTable(name: string, table: unknown): unknown {
+  if (asMemoryTable(table) ?? propertyOf(table, 'getQueryMetadata')) return table;
+  throw new ScanError(
+    'INVALID_QUERY',
+    `"${name}" in tables is neither an Arrow table nor a source; await openTable for a file or a URL`
+  );
+}
+
 /** Finds the tables of a query's children, and parses their predicates. Rust checks the rest. */
 export function readRequest(root: object, given: unknown): Request {
   const [known, tables] = [readTables(given), new Map<string, unknown>()];
@@ -52,7 +62,7 @@ export function readRequest(root: object, given: unknown): Request {
         `unknown table "${child.source}"; the tables are: ${names}`
       );
     }
-    tables.set(child.source, known.get(child.source));
+    tables.set(child.source, checkTable(child.source, known.get(child.source)));
     return {...child, query: readQuery(child.query, depth + 1)};
   };
   const readQuery = (query: unknown, depth: number): unknown => {

@@ -5,7 +5,7 @@ import instantiate from 'glue:sql';
 import {type Lifetime, untilAborted} from '../abort.js';
 import {ScanError} from '../errors.js';
 import {Relation} from '../relation/bind.js';
-import {isObject, readTables} from '../relation/request.js';
+import {checkTable, isObject, readTables} from '../relation/request.js';
 import type {SQLQueryOptions} from '../relation/types.js';
 import {init} from '../runtime/core.js';
 import {WasmModule} from '../runtime/instance.js';
@@ -62,7 +62,7 @@ async function lower(text: string, options: SQLQueryOptions, run: Run): Promise<
         [...used].map(([name, {table}]) => [name, table])
       );
     }
-    const table = asScannable(given.get(outcome.needs));
+    const table = asScannable(checkTable(outcome.needs, given.get(outcome.needs)));
     run.follow(table.lifetimes);
     used.set(outcome.needs, {table, schema: await table.describe(run.signal)});
   }

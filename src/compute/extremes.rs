@@ -6,8 +6,7 @@ use std::ops::Range;
 use arrow_array::{ArrayRef, new_null_array};
 use arrow_schema::DataType;
 
-use super::gather::{Pick, decode, value_type};
-use super::{Batch, Keys, Store};
+use super::{Batch, Keys, Pick, Store, decode, value_type};
 use crate::error::{Result, fail};
 
 /// Values that have been beaten are let go once they outnumber the groups by this many.

@@ -1,16 +1,13 @@
 //! Making an array of chosen rows of other arrays.
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, make_array, new_null_array};
+use arrow_array::{Array, ArrayRef, make_array};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow_data::ArrayData;
 use arrow_data::transform::MutableArrayData;
 use arrow_schema::DataType as T;
 
-use super::fixed_width;
-use super::intern::Interner;
-use crate::error::{Result, error, fail};
-use crate::exec::cells::Cells;
+use super::dictionary;
+use crate::error::{Result, fail};
 
 /// One row of one of several arrays or batches.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,19 +28,15 @@ pub fn gather(arrays: &[&ArrayRef], picks: &[Pick]) -> Result<ArrayRef> {
         }))
     });
     let data_type = parts[0].data_type();
-    let shares_dictionary =
-        || parts.iter().all(|part| part.child_data()[0].ptr_eq(&parts[0].child_data()[0]));
-    let (width, children) = match data_type {
+    match data_type {
         T::Utf8 | T::Binary => return gather_bytes(&parts, picks, nulls),
-        T::Dictionary(keys, _) if shares_dictionary() => {
-            (keys.primitive_width(), parts[0].child_data().to_vec())
+        T::Dictionary(..) => return dictionary::gather_rows(arrays, picks),
+        T::Struct(_) | T::List(_) | T::Map(..) | T::FixedSizeList(..) => {
+            return gather_nested(&parts, picks, nulls);
         }
-        T::Dictionary(_, values) if !values.is_nested() => {
-            return encode(&gather_values(arrays, picks)?, data_type);
-        }
-        _ => (data_type.primitive_width(), Vec::new()),
-    };
-    let values = match width {
+        _ => {}
+    }
+    let values = match data_type.primitive_width() {
         Some(1) => gather_fixed::<1>(&parts, picks),
         Some(4) => gather_fixed::<4>(&parts, picks),
         Some(8) => gather_fixed::<8>(&parts, picks),
@@ -51,7 +44,7 @@ pub fn gather(arrays: &[&ArrayRef], picks: &[Pick]) -> Result<ArrayRef> {
         _ => return gather_any(&parts, picks),
     };
     let builder = ArrayData::builder(data_type.clone()).len(picks.len()).nulls(nulls);
-    Ok(make_array(builder.add_buffer(values).child_data(children).align_buffers(true).build()?))
+    Ok(make_array(builder.add_buffer(values).align_buffers(true).build()?))
 }
 
 fn gather_fixed<const WIDTH: usize>(parts: &[ArrayData], picks: &[Pick]) -> Buffer {
@@ -89,85 +82,45 @@ fn gather_bytes(
     Ok(make_array(unsafe { builder.buffers(buffers).build_unchecked() }))
 }
 
+/// Children are gathered in their turn, so that dictionaries inside them are dealt with too.
+fn gather_nested(
+    parts: &[ArrayData],
+    picks: &[Pick],
+    nulls: Option<NullBuffer>,
+) -> Result<ArrayRef> {
+    let data_type = parts[0].data_type();
+    let (mut items, mut offsets) = (Vec::new(), vec![0_i32]);
+    for Pick { part, row } in picks.iter().copied() {
+        let data = &parts[part as usize];
+        let at = data.offset() as u32 + row;
+        let rows = match data_type {
+            T::Struct(_) => at..at + 1,
+            T::FixedSizeList(_, size) => at * *size as u32..(at + 1) * *size as u32,
+            _ => {
+                data.buffer::<i32>(0)[row as usize] as u32
+                    ..data.buffer::<i32>(0)[row as usize + 1] as u32
+            }
+        };
+        items.extend(rows.map(|row| Pick { part, row }));
+        offsets.push(items.len() as i32);
+    }
+    let mut builder = ArrayData::builder(data_type.clone()).len(picks.len()).nulls(nulls);
+    for child in 0..parts[0].child_data().len() {
+        let children: Vec<_> =
+            parts.iter().map(|part| make_array(part.child_data()[child].clone())).collect();
+        builder =
+            builder.add_child_data(gather(&children.iter().collect::<Vec<_>>(), &items)?.to_data());
+    }
+    if matches!(data_type, T::List(_) | T::Map(..)) {
+        builder = builder.add_buffer(Buffer::from_vec(offsets));
+    }
+    Ok(make_array(builder.build()?))
+}
+
 fn gather_any(parts: &[ArrayData], picks: &[Pick]) -> Result<ArrayRef> {
     let mut gathered = MutableArrayData::try_new(parts.iter().collect(), false, picks.len())?;
     for Pick { part, row } in picks {
         gathered.try_extend(*part as usize, *row as usize, *row as usize + 1)?;
     }
     Ok(make_array(gathered.freeze()))
-}
-
-/// The type of a dictionary's values, or else the type itself.
-pub fn value_type(data_type: &T) -> &T {
-    match data_type {
-        T::Dictionary(_, values) => values,
-        plain => plain,
-    }
-}
-
-/// A dictionary's rows as plain values; any other array as it is.
-pub fn decode(array: &ArrayRef) -> Result<ArrayRef> {
-    if array.as_any_dictionary_opt().is_none() {
-        return Ok(array.clone());
-    }
-    let picks: Vec<_> = (0..array.len() as u32).map(|row| Pick { part: 0, row }).collect();
-    gather_values(&[array], &picks)
-}
-
-/// The values of the picked rows of dictionary arrays.
-fn gather_values(arrays: &[&ArrayRef], picks: &[Pick]) -> Result<ArrayRef> {
-    let null = new_null_array(value_type(arrays[0].data_type()), 1);
-    let (mut values, mut keys) = (Vec::new(), Vec::new());
-    for dictionary in arrays.iter().map(|array| array.as_any_dictionary()) {
-        values.push(dictionary.values());
-        keys.push((Cells::of(dictionary.keys())?, dictionary.keys().nulls()));
-    }
-    let mut entries = Vec::with_capacity(picks.len());
-    for Pick { part, row } in picks {
-        entries.push(match &keys[*part as usize] {
-            (Cells::Integers { lanes, signed }, nulls)
-                if nulls.is_none_or(|nulls| nulls.is_valid(*row as usize)) =>
-            {
-                Pick { part: *part, row: lanes.get(*row as usize, *signed) as u32 }
-            }
-            _ => Pick { part: arrays.len() as u32, row: 0 },
-        });
-    }
-    values.push(&null);
-    gather(&values, &entries)
-}
-
-/// `values` as a dictionary of `data_type`.
-fn encode(values: &ArrayRef, data_type: &T) -> Result<ArrayRef> {
-    let T::Dictionary(key_type, _) = data_type else { return Ok(values.clone()) };
-    let (nulls, mut entries) = (values.logical_nulls(), Vec::new());
-    // Equal floats and intervals may differ in their bits, so those are not merged.
-    let mut keys =
-        if values.data_type().is_floating() || matches!(values.data_type(), T::Interval(_)) {
-            (0..values.len() as u32).collect()
-        } else {
-            Interner::default().add(std::slice::from_ref(values))?
-        };
-    // The entry of null is left out, so that it takes no key.
-    let mut renumbered = vec![None; values.len()];
-    for (row, key) in keys.iter_mut().enumerate() {
-        let is_null = nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
-        let new_entry = || {
-            entries.push(Pick { part: 0, row: row as u32 });
-            entries.len() as u32 - 1
-        };
-        *key = if is_null { 0 } else { *renumbered[*key as usize].get_or_insert_with(new_entry) };
-    }
-    let width = key_type.primitive_width().unwrap_or(8);
-    let key_bits = width * 8 - usize::from(key_type.is_signed_integer());
-    if entries.len() as u128 > 1 << key_bits {
-        return Err(error!(Overflow, "a dictionary has more values than its keys can number"));
-    }
-    let mut bytes = Vec::with_capacity(keys.len() * width);
-    for key in &keys {
-        bytes.extend_from_slice(&u64::from(*key).to_le_bytes()[..width]);
-    }
-    let keys = fixed_width(key_type, keys.len(), Buffer::from_vec(bytes), nulls)?.to_data();
-    let builder = keys.into_builder().data_type(data_type.clone());
-    Ok(make_array(builder.add_child_data(gather(&[values], &entries)?.to_data()).build()?))
 }

@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{NullBuffer, ScalarBuffer, i256};
 use arrow_schema::DataType;
 
-use super::gather::decode;
+use super::dictionary::decode;
 use crate::error::Result;
 use crate::exec::byte_cells::{ByteCells, LONG};
 use crate::exec::cells::Cells;

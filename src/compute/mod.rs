@@ -4,6 +4,7 @@
 mod arithmetic;
 mod batch;
 mod constant;
+mod dictionary;
 mod extremes;
 mod gather;
 mod intern;
@@ -13,8 +14,9 @@ mod program;
 mod sums;
 
 pub use batch::{Batch, Store};
+pub use dictionary::{decode, value_type};
 pub use extremes::Extremes;
-pub use gather::{Pick, decode, value_type};
+pub use gather::Pick;
 pub use intern::{ABSENT, Interner};
 pub use keys::Keys;
 pub use numbers::{common_type, convert, exact_floats, finer_instant, in_nanoseconds};

@@ -4,7 +4,7 @@ use arrow_array::{Array, ArrayRef, new_null_array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer, i256};
 use arrow_schema::DataType as T;
 
-use super::gather::{decode, value_type};
+use super::dictionary::{decode, value_type};
 use super::{array_of, fixed_width};
 use crate::error::{Result, ScanError, error, fail};
 use crate::exec::cells::Cells;

@@ -6,7 +6,8 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType as T, Field, Fields};
 
 use super::arithmetic::apply;
-use super::gather::{Pick, gather, value_type};
+use super::dictionary::value_type;
+use super::gather::{Pick, gather};
 use super::numbers::{WIDE_DIGITS, WIDEST_DIGITS, convert, decimal_type, digits};
 use super::{Batch, constant};
 use crate::error::{Result, fail};
@@ -141,7 +142,8 @@ impl Program {
 
     fn constant(&mut self, name: &str, value: ArrayRef, is_number: bool) -> usize {
         let field = Field::new(name, value.data_type().clone(), value.logical_null_count() > 0);
-        let is_float_at_heart = is_number && matches!(field.data_type(), T::Decimal128(..));
+        let is_float_at_heart =
+            is_number && matches!(field.data_type(), T::Decimal128(..) | T::Decimal256(..));
         self.push(Kind::Constant(value), field, is_float_at_heart)
     }
 
@@ -160,7 +162,12 @@ impl Program {
                 let is_number = matches!(literal, Some(Literal::Number(_)));
                 Ok(self.constant(name, constant::array(literal.as_ref())?, is_number))
             }
-            Expression::Float(number) => Ok(self.constant(name, constant::float(*number)?, true)),
+            Expression::Float(Literal::Number(number)) => {
+                Ok(self.constant(name, constant::float(*number)?, true))
+            }
+            Expression::Float(decimal) => {
+                Ok(self.constant(name, constant::array(Some(decimal))?, true))
+            }
             Expression::Apply(op, operands) => {
                 let left = self.bind(name, &operands[0], resolve)?;
                 let right = self.bind(name, &operands[1], resolve)?;

@@ -6,7 +6,7 @@ use arrow_array::ArrayRef;
 use arrow_buffer::{NullBuffer, ScalarBuffer, i256};
 use arrow_schema::DataType as T;
 
-use super::gather::{decode, value_type};
+use super::dictionary::{decode, value_type};
 use super::numbers::{WIDEST_DIGITS, convert, decimal_type, digits, does_not_fit, nearest_float};
 use super::{array_of, null_rows};
 use crate::error::{Result, fail};

@@ -38,8 +38,8 @@ pub enum Expression {
     Column(String),
     /// The same value for every row; `None` is null.
     Literal(Option<Literal>),
-    /// A number that is a float even if it is whole.
-    Float(f64),
+    /// A number that gives floats, even if it is whole or is a decimal.
+    Float(Literal),
     /// Arithmetic on two others.
     Apply(Arithmetic, Box<[Expression; 2]>),
 }
@@ -70,17 +70,17 @@ impl Expression {
             }
             "literal" => {
                 known_fields(value, WHAT, &["op", "value", "type"])?;
-                match (value.get("type"), value.get("value")) {
-                    (Plain::Null, _) => {}
-                    (Plain::Text(name), Plain::Number(number)) if name == "float64" => {
-                        return Ok(Self::Float(*number));
-                    }
+                let given = Some(value.get("value")).filter(|given| **given != Plain::Null);
+                match (value.get("type"), given.map(Literal::from_plain).transpose()?) {
+                    (Plain::Null, literal) => Ok(Self::Literal(literal)),
+                    (
+                        Plain::Text(name),
+                        Some(number @ (Literal::Number(_) | Literal::Decimal(_))),
+                    ) if name == "float64" => Ok(Self::Float(number)),
                     _ => {
                         fail!(InvalidQuery, "a literal's type can only be 'float64', for a number")
                     }
                 }
-                let given = Some(value.get("value")).filter(|given| **given != Plain::Null);
-                Ok(Self::Literal(given.map(Literal::from_plain).transpose()?))
             }
             name => {
                 let Some(op) = Arithmetic::ALL.into_iter().find(|op| op.name() == name) else {

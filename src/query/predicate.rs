@@ -27,7 +27,8 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    fn from_symbol(symbol: &str) -> Option<Self> {
+    /// The operator that a predicate spells so.
+    pub fn from_symbol(symbol: &str) -> Option<Self> {
         Some(match symbol {
             "=" => Self::Equal,
             "<>" => Self::NotEqual,

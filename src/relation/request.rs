@@ -112,6 +112,12 @@ impl Binder<'_, '_> {
         if !matches!(query, Plain::Null | Plain::Object(_)) {
             fail!(InvalidQuery, "the query of {what} must be an object, not {}", query.describe());
         }
+        if *query.get("memoryLimitBytes") != Plain::Null {
+            fail!(
+                InvalidQuery,
+                "memoryLimitBytes covers the whole query, so {what} cannot have one"
+            );
+        }
         let rows = self.query(Some(name), query);
         Ok((name, rows.map_err(|error| error.within(&format!("table \"{name}\"")))?))
     }
@@ -145,15 +151,19 @@ impl Binder<'_, '_> {
 
         let source_width = rows.schema().fields().len();
         let rows = add_clauses(rows, query)?;
-        Ok(match scan.columns {
-            Some(names) => {
-                let named = names.into_iter().map(|name| (name.clone(), Expression::Column(name)));
-                Box::new(Project::select(rows, &named.collect::<Vec<_>>())?)
-            }
-            None if is_grouped => rows,
-            // An expression is output only if `columns` lists it.
-            None => Box::new(Project::first_columns(rows, source_width)),
-        })
+        let fields = rows.schema().fields().clone();
+        // An expression is output only if `columns` lists it.
+        let unlisted = &fields[..if is_grouped { fields.len() } else { source_width }];
+        let Some(listed) = scan.columns else {
+            return Ok(Box::new(Project::first_columns(rows, unlisted.len())));
+        };
+        let names =
+            listed.into_iter().flat_map(|name| match name == "*" && fields.find("*").is_none() {
+                true => unlisted.iter().map(|field| field.name().clone()).collect(),
+                false => vec![name],
+            });
+        let named: Vec<_> = names.map(|name| (name.clone(), Expression::Column(name))).collect();
+        Ok(Box::new(Project::select(rows, &named)?))
     }
 
     fn step(&mut self, step: &Plain) -> Result<Bound> {

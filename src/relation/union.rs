@@ -45,8 +45,14 @@ fn common_field(known: &Field, other: &Field) -> Option<Field> {
     })
 }
 
-fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
-    if is_lossless(array.data_type(), to, false) { cast(array, to) } else { convert(array, to) }
+fn conform(array: &ArrayRef, field: &Field) -> Result<ArrayRef> {
+    let to = field.data_type();
+    let conformed = if is_lossless(array.data_type(), to, false) {
+        cast(array, to)
+    } else {
+        convert(array, to)
+    };
+    conformed.map_err(|error| error.within(&format!("union: column \"{}\"", field.name())))
 }
 
 impl Union {
@@ -67,9 +73,14 @@ impl Union {
         let (mut fields, mut roots) = (Vec::new(), Vec::new());
         for (root, field) in first.fields().iter().enumerate() {
             let mut common = field.as_ref().clone();
+            // Columns that share a name are paired in order.
+            let repeats =
+                first.fields()[..root].iter().filter(|other| other.name() == field.name()).count();
             let others = parts[1..].iter().map(|(name, part)| {
                 let column = field.name();
-                let Some((root, own)) = part.schema().column_with_name(column) else {
+                let own = part.schema().fields().iter().enumerate();
+                let Some((root, own)) = own.filter(|(_, own)| own.name() == column).nth(repeats)
+                else {
                     fail!(SchemaMismatch, "union: {name} has no column \"{column}\"");
                 };
                 common = common_field(&common, own).ok_or_else(|| {
@@ -101,11 +112,7 @@ impl Operator for Union {
             for Column { root, nested, .. } in &demand.columns {
                 let own = self.roots[*root].as_ref().map_err(Clone::clone)?[index];
                 let position = needs.add(&Column::top_level(part.schema().fields(), own));
-                outputs.push((
-                    position,
-                    self.schema.field(*root).data_type().clone(),
-                    nested.clone(),
-                ));
+                outputs.push((position, self.schema.fields()[*root].clone(), nested.clone()));
             }
             needs.window = Window { offset: 0, limit: demand.window.end() };
             let change = move |batch: Batch| {

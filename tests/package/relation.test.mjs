@@ -47,6 +47,7 @@ test('expressions use earlier ones, and are output only when listed', () => {
   });
   assert.deepEqual(sorted.data.schema.names, ['id', 'customer', 'price', 'count']);
   assert.deepEqual(column(sorted, 'id'), [5, 1, 3, 2, 4]);
+  assert.deepEqual(rows({expressions, columns: ['*', 'total'], limit: 1}), [[1, 'b', 2.5, 2, 5]]);
 });
 
 test('aggregates skip nulls, keep their types, and give one row for no input', () => {
@@ -154,6 +155,44 @@ test('dictionaries with more values between them than keys stay dictionaries', (
   assert.equal(sorted.schema.fields[0].type.type, 'dictionary');
   assert.deepEqual(column(sorted, 'word'), words.toSorted());
   assert.deepEqual(column(engine.query(first, {...union, groupBy: ['word']}), 'word'), words);
+});
+
+test('a few rows do not keep a large dictionary, even one inside a struct', () => {
+  const type = new arrow.Dictionary(utf8, int32);
+  const struct = new arrow.Struct([new arrow.Field('word', type, true)]);
+  const words = Array.from({length: 5000}, (_, row) => String(row).padEnd(100, '.'));
+  const table = tableOf({
+    word: [type, words],
+    inner: [struct, words.map((word) => ({word}))]
+  }).assign(numbered(5000));
+  const memoryLimitBytes = 100_000;
+  const top = engine.query(table, {
+    orderBy: [{column: 'n', direction: 'desc'}],
+    limit: 2,
+    memoryLimitBytes
+  });
+  assert.deepEqual(
+    rowsOf(top.data),
+    [4999, 4998].map((n) => [words[n], {word: words[n]}, n])
+  );
+  assert.ok(top.ipc.length < 5000, String(top.ipc.length));
+  assert.deepEqual(
+    rows({predicate: 'n < 2', groupBy: ['word'], memoryLimitBytes}, table).flat(),
+    words.slice(0, 2)
+  );
+});
+
+test('a union pairs columns that share a name in order', () => {
+  const fields = ['a', 'a'].map((name) => new arrow.Field(name, int32));
+  const children = [[1], [2]].map((values) =>
+    arrow.makeData({type: int32, data: Int32Array.from(values)})
+  );
+  const data = arrow.makeData({type: new arrow.Struct(fields), length: 1, children});
+  const twice = new arrow.Table(new arrow.RecordBatch(new arrow.Schema(fields), data));
+  assert.deepEqual(rows({union: [{source: 'twice'}], tables: {twice}}, twice), [
+    [1, 2],
+    [1, 2]
+  ]);
 });
 
 test('a union appends after the filter, by name, in a type that holds both', () => {
@@ -276,6 +315,7 @@ test('a faulty query is refused by name before any row is read', async () => {
       /"id" is utf8 in table "odd", but int32/
     ],
     [{union: [{source: 'c'}], columns: ['id']}, 'SCHEMA_MISMATCH', /table "c" has no column "id"/],
+    [{union: [{source: 'c', query: {memoryLimitBytes: 9}}]}, 'INVALID_QUERY', /memoryLimitBytes/],
     [{union: [{source: 'more'}]}, 'SCHEMA_MISMATCH', /"n"/],
     [{join: {...join, left: 'id'}}, 'TYPE_MISMATCH', /"id".*"key"/],
     [{join: {...join, type: 'left'}}, 'INVALID_QUERY', /type/]
@@ -350,6 +390,11 @@ test('a failure or an abort closes every source, and so does closing a named tab
     engine.queryAsync(spySource('left', [orders, closes]), {join, tables: {c}}),
     scanError('CLOSED')
   );
+});
+
+test('rows without columns come in few batches', async () => {
+  const batches = await collect((await openTable(samplePath)).read({columns: []}));
+  assert.ok(batches.length <= 13, String(batches.length));
 });
 
 test('a count of a Parquet file fetches nothing, and explain shows each step', async () => {

@@ -56,6 +56,11 @@ test('names resolve as in other databases', async () => {
         ['Oslo', 2]
       ]
     ],
+    ['SELECT -id AS price FROM t ORDER BY (price) LIMIT 1', [[-3]]],
+    ['SELECT id, -id FROM t ORDER BY (2) LIMIT 1', [[3, -3]]],
+    ['SELECT id * 3.14159265358979323846 FROM t LIMIT 1', [[Math.PI]]],
+    ['SELECT count(*) FROM t WHERE NOT (id = NULL AND id = 1) AND NOT 1 > 2', [[2]]],
+    ['SELECT count(*) FROM t WHERE id NOT IN (1, NULL)', [[0]]],
     ['SELECT id FROM t WHERE user -- a comment', [[1]]],
     ['SELECT id FROM t WHERE 1 = 1 AND price BETWEEN 0.06 - 0.01 AND 0.06 + 0.01', [[1], [2]]],
     [
@@ -82,6 +87,39 @@ test('names resolve as in other databases', async () => {
     assert.deepEqual(await rows(text), expected, text);
   }
   assert.equal((await run('SELECT id * 1.0 FROM t')).schema.fields[0].type, 'float64');
+});
+
+test('keywords of other dialects can name columns', async () => {
+  for (const name of [
+    'interval',
+    'top',
+    'sort',
+    'view',
+    'values',
+    'exclude',
+    'minus',
+    'struct',
+    'trim',
+    'start',
+    'date',
+    'key'
+  ]) {
+    const k = tableOf({[name]: [new Int32(), [2, 1]]});
+    const text = `SELECT ${name}, ${name} + 1, ${name} FROM k WHERE ${name} > 0 ORDER BY ${name}`;
+    assert.deepEqual(rowsOf((await engine.sql(text, {tables: {k}})).data)[0], [1, 2, 1], name);
+  }
+});
+
+test('constants are worked out, so that the rest of a condition is passed on', async () => {
+  for (const condition of [':n IS NULL OR id = :n', 'id IN (2, NULL)', '1 = 1 AND id = 4 / 2']) {
+    const source = spySource('t', [t]);
+    const result = await engine.sql(`SELECT id FROM t WHERE ${condition}`, {
+      tables: {t: source},
+      parameters: {n: 2}
+    });
+    assert.deepEqual(rowsOf(result.data), [[2]]);
+    assert.deepEqual(source.queries[0].predicate.args.flat(), [{property: 'id'}, 2]);
+  }
 });
 
 test('parameters stay values', async () => {
@@ -113,6 +151,7 @@ test('a syntax error gives its line and column', async () => {
     ["SELECT id\n  FROM t WHERE name = 'open", 'line 2, column 23'],
     ['SELEC id FROM t', 'line 1, column 1'],
     ['SELECT id FROM t a b', 'line 1, column 20'],
+    ['SELECT 1_000 FROM t', 'line 1, column 8'],
     ['SELECT FROM t', 'line 1, column 7'],
     ['', 'line 1, column 1']
   ]) {
@@ -145,6 +184,9 @@ test('anything else is refused by name', async () => {
     ['SELECT id FROM t ORDER BY name COLLATE nocase', /COLLATE/],
     ['SELECT id FROM t TABLESAMPLE (10 PERCENT)', /TABLESAMPLE/],
     ["SELECT * FROM read_csv('x.csv')", /read_csv/],
+    ['SELECT id ISNULL FROM t', /ISNULL/],
+    ['SELECT TOP 1 id FROM t', /TOP/],
+    ["SELECT id + INTERVAL '1' DAY FROM t", /INTERVAL/],
     ['SELECT 1', /without FROM/]
   ]) {
     await assert.rejects(run(text), scanError('UNSUPPORTED', name));
@@ -160,6 +202,8 @@ test('a wrong name or clause says what is wrong, and the next query works', asyn
     ['SELECT id FROM t WHERE sum(id) > 1', 'INVALID_QUERY', /sum\(id\)/],
     ['SELECT DISTINCT id FROM t ORDER BY price', 'INVALID_QUERY', /price/],
     ['SELECT id FROM t ORDER BY 2', 'INVALID_QUERY', /1 to 1/],
+    ['SELECT id FROM t ORDER BY -1', 'INVALID_QUERY', /constant/],
+    ["SELECT id FROM t ORDER BY 'id'", 'INVALID_QUERY', /constant/],
     ['SELECT id FROM t LIMIT -1', 'INVALID_QUERY', /LIMIT/],
     ['SELECT id FROM t UNION ALL SELECT * FROM u', 'SCHEMA_MISMATCH', /1 and 2/],
     ['SELECT name + 1 FROM t', 'TYPE_MISMATCH', /"Name"/],
@@ -170,6 +214,10 @@ test('a wrong name or clause says what is wrong, and the next query works', asyn
   ]) {
     await assert.rejects(run(text), scanError(code, message));
   }
+  await assert.rejects(
+    run('SELECT id FROM t', {tables: {t: 't.csv'}}),
+    scanError('INVALID_QUERY', /"t" in tables/)
+  );
   await assert.rejects(run('SELECT id FROM t', {table: t}), scanError('INVALID_QUERY', /"table"/));
   await assert.rejects(run('SELECT id FROM t', {signal: AbortSignal.abort()}), {
     name: 'AbortError'

@@ -5,6 +5,7 @@ use sqlparser::ast::{
 };
 use tablesift::error::{Result, fail};
 use tablesift::plain::Plain;
+use tablesift::query::Comparison;
 
 use crate::term::{Reader, Term, unsupported_expression};
 use crate::value::{Value, parameter};
@@ -17,6 +18,8 @@ pub enum Condition {
     Test(&'static str, Term, Vec<Plain>),
     /// A term against another.
     Compare(&'static str, [Term; 2]),
+    /// True, false or unknown of every row. Trees have no such node, so these are simplified away.
+    Constant(Option<bool>),
 }
 
 /// An operator, and the one that means the same with its operands swapped.
@@ -37,26 +40,57 @@ impl Condition {
         Self::compare(["=", "="], left, right)
     }
 
-    /// Predicate trees hold no null, so that one is compared as a column of nulls.
     fn compare([op, mirrored]: [&'static str; 2], left: Term, right: Term) -> Self {
+        if let (Term::Value(left), Term::Value(right)) = (&left, &right)
+            && let Some((comparison, order)) = Comparison::from_symbol(op).zip(left.order(right))
+        {
+            return Self::Constant(Some(comparison.accepts(order)));
+        }
         match (left, right) {
-            (term, Term::Value(Value { plain, .. })) if plain != Plain::Null => {
-                Self::Test(op, term, vec![plain])
-            }
-            (Term::Value(Value { plain, .. }), term) if plain != Plain::Null => {
-                Self::Test(mirrored, term, vec![plain])
-            }
+            (Term::Value(Value { plain: Plain::Null, .. }), _)
+            | (_, Term::Value(Value { plain: Plain::Null, .. })) => Self::Constant(None),
+            (term, Term::Value(value)) => Self::Test(op, term, vec![value.plain]),
+            (Term::Value(value), term) => Self::Test(mirrored, term, vec![value.plain]),
             (left, right) => Self::Compare(op, [left, right]),
         }
     }
 
-    /// One or more parts, joined by `and` or `or`.
+    /// Parts joined by `and` or `or`.
     pub fn join(op: &'static str, mut parts: Vec<Self>) -> Self {
         if parts.len() == 1 { parts.remove(0) } else { Self::Logic(op, parts) }
     }
 
     fn negated_if(self, is_negated: bool) -> Self {
         if is_negated { Self::Logic("not", vec![self]) } else { self }
+    }
+
+    /// The same rows, with no constant left unless that is the whole. Only true rows are kept, so
+    /// unknown is as good as false, or as true if it `is_negated` by the nodes above.
+    pub fn simplified(self, is_negated: bool) -> Self {
+        match self {
+            Self::Constant(None) => Self::Constant(Some(is_negated)),
+            Self::Test("isNull", Term::Value(value), _) => {
+                Self::Constant(Some(value.plain == Plain::Null))
+            }
+            Self::Logic("not", mut parts) => match parts.remove(0).simplified(!is_negated) {
+                Self::Constant(truth) => Self::Constant(truth.map(|truth| !truth)),
+                other => other.negated_if(true),
+            },
+            Self::Logic(op, parts) => {
+                let (decisive, mut kept) = (op == "or", Vec::new());
+                for part in parts {
+                    match part.simplified(is_negated) {
+                        Self::Constant(truth) if truth == Some(decisive) => {
+                            return Self::Constant(truth);
+                        }
+                        Self::Constant(_) => {}
+                        other => kept.push(other),
+                    }
+                }
+                if kept.is_empty() { Self::Constant(Some(!decisive)) } else { Self::join(op, kept) }
+            }
+            other => other,
+        }
     }
 
     /// The conditions that must all hold for it to.
@@ -70,6 +104,7 @@ impl Condition {
     pub fn terms(&self) -> Vec<&Term> {
         match self {
             Self::Logic(_, parts) => parts.iter().flat_map(Self::terms).collect(),
+            Self::Constant(_) => Vec::new(),
             Self::Test(_, term, _) => vec![term],
             Self::Compare(_, terms) => terms.iter().collect(),
         }
@@ -82,6 +117,7 @@ impl Condition {
             Self::Test(op, term, values) => {
                 (op, [property(term)].into_iter().chain(values.iter().cloned().map(Ok)).collect())
             }
+            Self::Constant(_) => fail!(Internal, "a constant condition was not simplified"),
             Self::Compare(op, terms) => (op, terms.iter().map(property).collect()),
             Self::Logic(op, parts) => {
                 (op, parts.iter().map(|part| part.to_plain(column)).collect())
@@ -185,11 +221,7 @@ impl Reader<'_> {
         if !values.is_empty() {
             parts.insert(0, Condition::Test("in", subject, vec![Plain::List(values)]));
         }
-        Ok(if parts.is_empty() {
-            Condition::equal(truth(false), truth(true))
-        } else {
-            Condition::join("or", parts)
-        })
+        Ok(Condition::join("or", parts))
     }
 
     fn like<'a>(

@@ -160,7 +160,11 @@ fn join_key(condition: &Condition) -> Option<(usize, [Term; 2])> {
 pub fn rows(scope: &Scope, conditions: Vec<Condition>) -> Result<Stage> {
     let mut scanned: Vec<Vec<Condition>> = scope.tables.iter().map(|_| Vec::new()).collect();
     let (mut keys, mut residual) = (vec![Vec::new(); scope.tables.len()], Vec::new());
-    for condition in conditions.into_iter().flat_map(Condition::conjuncts) {
+    for condition in conditions
+        .into_iter()
+        .flat_map(Condition::conjuncts)
+        .flat_map(|part| part.simplified(false).conjuncts())
+    {
         match (scanned_table(&condition), join_key(&condition)) {
             (Some(table), _) => scanned[table].push(condition),
             (_, Some((table, terms))) => keys[table].push(terms),

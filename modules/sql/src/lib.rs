@@ -13,6 +13,7 @@ mod scope;
 mod select;
 mod stage;
 mod term;
+mod tokens;
 mod value;
 
 use std::cell::RefCell;

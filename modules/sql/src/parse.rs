@@ -8,9 +8,9 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Token, Tokenizer};
 use tablesift::error::{Result, ScanError, error, fail};
 
+use crate::tokens;
+
 pub const DEEPEST_NESTING: usize = 64;
-/// A chain of operators is a tree as deep as it is long, and dropping a tree recurses.
-const MOST_WORDS_AND_OPERATORS: usize = 20_000;
 
 const OTHER_STATEMENTS: [&str; 26] = [
     "ALTER",
@@ -96,27 +96,7 @@ fn from_parser(error: ParserError, fallback: Location) -> ScanError {
 pub fn parse(text: &str) -> Result<Box<Query>> {
     let tokens = Tokenizer::new(&GenericDialect, text).tokenize_with_location();
     let mut tokens = tokens.map_err(|error| syntax_error(&error.message, error.location))?;
-    let (mut question_marks, mut words_and_operators) = (0, 0);
-    for located in &mut tokens {
-        match &mut located.token {
-            Token::Placeholder(name) if name == "?" => {
-                question_marks += 1;
-                *name = format!("${question_marks}");
-            }
-            Token::Whitespace(_)
-            | Token::Comma
-            | Token::Number(..)
-            | Token::SingleQuotedString(_)
-            | Token::Placeholder(_) => {}
-            _ => words_and_operators += 1,
-        }
-    }
-    if words_and_operators > MOST_WORDS_AND_OPERATORS {
-        fail!(
-            LimitExceeded,
-            "SQL: the statement has more than {MOST_WORDS_AND_OPERATORS} words and operators; use IN for long lists"
-        );
-    }
+    tokens::prepare(&mut tokens)?;
     let parser = Parser::new(&GenericDialect).with_recursion_limit(DEEPEST_NESTING);
     let mut parser = parser.with_tokens_with_locations(tokens);
     let first = parser.peek_token_ref().to_string().to_uppercase();

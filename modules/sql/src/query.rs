@@ -27,12 +27,15 @@ pub struct Tail<'a> {
     limit: Option<u64>,
 }
 
+/// An expression without the parentheses around it.
+pub fn bare(expr: &Expr) -> &Expr {
+    if let Expr::Nested(inner) = expr { bare(inner) } else { expr }
+}
+
 /// The position, among `width` columns, that a bare number in `clause` stands for.
 pub fn ordinal(key: &Expr, width: usize, clause: &str) -> Result<Option<usize>> {
-    let Expr::Value(ValueWithSpan { value, .. }) = key else { return Ok(None) };
-    let Written::Number(text, _) = value else {
-        // It would order or group nothing, and is nearly always a column's name in the wrong quotes.
-        fail!(InvalidQuery, "SQL: {clause} {} is a constant, not a column", excerpt(key));
+    let Expr::Value(ValueWithSpan { value: Written::Number(text, _), .. }) = bare(key) else {
+        return Ok(None);
     };
     match text.parse::<usize>() {
         Ok(number) if (1..=width).contains(&number) => Ok(Some(number - 1)),
@@ -147,7 +150,7 @@ impl<'a> Tail<'a> {
     /// Applies it to a finished result, whose columns are all that it can refer to.
     fn apply(&self, Lowered { step, names }: Lowered) -> Result<Lowered> {
         let column = |(key, _): &(&Expr, _)| {
-            let position = match (ordinal(key, names.len(), "ORDER BY")?, key) {
+            let position = match (ordinal(key, names.len(), "ORDER BY")?, bare(key)) {
                 (Some(position), _) => position,
                 (_, Expr::Identifier(name)) => {
                     position_of(name, names.iter()).ok_or_else(|| {

@@ -12,7 +12,7 @@ use crate::Catalog;
 use crate::condition::Condition;
 use crate::from::{self, From, idents};
 use crate::parse::{excerpt, refuse, syntax_error, unsupported};
-use crate::query::{Lowered, Tail, ordinal};
+use crate::query::{Lowered, Tail, bare, ordinal};
 use crate::scope::{Scope, dotted};
 use crate::stage::unique;
 use crate::term::{Reader, Term};
@@ -128,6 +128,14 @@ fn is_aggregate(term: &&Term) -> bool {
     matches!(term, Term::Aggregate { .. })
 }
 
+/// A constant key does nothing, and is nearly always a column's name in the wrong quotes.
+fn varying(key: Term, clause: &str) -> Result<Term> {
+    if key.leaves().is_empty() {
+        fail!(InvalidQuery, "SQL: {clause} {} is a constant, not a column", key.label());
+    }
+    Ok(key)
+}
+
 fn group_keys(group_by: &GroupByExpr, reader: Reader) -> Result<Vec<Term>> {
     let (GroupByExpr::All(modifiers) | GroupByExpr::Expressions(_, modifiers)) = group_by;
     if let Some(modifier) = modifiers.first() {
@@ -140,17 +148,18 @@ fn group_keys(group_by: &GroupByExpr, reader: Reader) -> Result<Vec<Term>> {
     };
     let key = |key: &Expr| match ordinal(key, reader.outputs.len(), "GROUP BY")? {
         Some(position) => Ok(reader.outputs[position].1.clone()),
-        None => reader.term(key),
+        None if matches!(key, Expr::Identifier(_)) => reader.term(key),
+        None => varying(reader.term(key)?, "GROUP BY"),
     };
     keys.iter().map(key).collect()
 }
 
 fn order_key(key: &Expr, reader: Reader) -> Result<Term> {
-    match (ordinal(key, reader.outputs.len(), "ORDER BY")?, key) {
+    match (ordinal(key, reader.outputs.len(), "ORDER BY")?, bare(key)) {
         (Some(position), _) => Ok(reader.outputs[position].1.clone()),
         // A bare name is the result's column before it is a table's.
         (_, Expr::Identifier(name)) => reader.output(name).map_or_else(|| reader.term(key), Ok),
-        _ => reader.term(key),
+        _ => varying(reader.term(key)?, "ORDER BY"),
     }
 }
 

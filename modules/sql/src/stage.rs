@@ -96,12 +96,7 @@ impl Stage {
             (Term::Value(value), _) => Plain::object([
                 ("op", "literal".into()),
                 ("value", value.plain.clone()),
-                (
-                    "type",
-                    (value.is_float && matches!(value.plain, Plain::Number(_)))
-                        .then_some("float64")
-                        .into(),
-                ),
+                ("type", value.is_float.then_some("float64").into()),
             ]),
             (Term::Arithmetic(op, operands), _) => Plain::object([
                 ("op", op.name().into()),
@@ -140,10 +135,13 @@ impl Stage {
     }
 
     pub fn filter(&mut self, conditions: Vec<Condition>) -> Result<()> {
-        if !conditions.is_empty() {
-            let predicate =
-                Condition::join("and", conditions).to_plain(&mut |term| self.column(term))?;
-            self.then([("predicate", predicate)]);
+        match Condition::join("and", conditions).simplified(false) {
+            Condition::Constant(Some(true)) => {}
+            Condition::Constant(_) => self.then([("limit", 0.into())]),
+            condition => {
+                let predicate = condition.to_plain(&mut |term| self.column(term))?;
+                self.then([("predicate", predicate)]);
+            }
         }
         Ok(())
     }

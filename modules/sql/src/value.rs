@@ -1,5 +1,7 @@
 //! Literals and parameters.
 
+use std::cmp::Ordering;
+
 use sqlparser::ast::{DataType, TypedString, Value as Written, ValueWithSpan};
 use tablesift::error::{Result, error, fail};
 use tablesift::plain::{Plain, quote};
@@ -113,6 +115,13 @@ impl Value {
                 is_float: self.is_float || other.is_float,
             });
         }
+        if let (Plain::Number(left), Arithmetic::Divide, Plain::Number(right)) =
+            (&self.plain, op, &other.plain)
+        {
+            return Some(left / right)
+                .filter(|quotient| quotient.is_finite())
+                .map(|quotient| Self { plain: quotient.into(), is_float: true });
+        }
         let ((left, left_scale), (right, right_scale)) = self.exact().zip(other.exact())?;
         let scale = left_scale.max(right_scale);
         let align = |digits: i128, own| digits.checked_mul(10_i128.checked_pow(scale - own)?);
@@ -131,7 +140,9 @@ impl Value {
             text.insert(text.len() - scale as usize, '.');
         }
         let text = format!("{}{text}", if digits < 0 { "-" } else { "" });
-        let is_decimal = [self, other].iter().any(|side| *side.plain.get("decimal") != Plain::Null);
+        let is_decimal = [self, other]
+            .iter()
+            .any(|side| !side.is_float && *side.plain.get("decimal") != Plain::Null);
         if is_decimal {
             Some(Plain::object([("decimal", Plain::Text(text))]).into())
         } else {
@@ -139,9 +150,20 @@ impl Value {
         }
     }
 
+    /// Its order against another, where that needs no column's type to settle.
+    pub fn order(&self, other: &Self) -> Option<Ordering> {
+        match (&self.plain, &other.plain) {
+            (Plain::Number(left), Plain::Number(right)) => left.partial_cmp(right),
+            (Plain::Text(left), Plain::Text(right)) => Some(left.cmp(right)),
+            (Plain::Boolean(left), Plain::Boolean(right)) => Some(left.cmp(right)),
+            _ => None,
+        }
+    }
+
     /// How it reads in a column's name.
     pub fn label(&self) -> String {
         match (&self.plain, self.plain.entries()) {
+            (_, [(_, Plain::Text(text))]) if self.is_float => text.clone(),
             (_, [(tag, Plain::Text(text))]) => format!("{} {}", tag.to_uppercase(), quote(text)),
             (plain, _) => plain.describe(),
         }

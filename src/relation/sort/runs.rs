@@ -2,9 +2,12 @@
 
 use std::cmp::Ordering;
 
+use arrow_schema::DataType;
+
 use crate::compute::{Batch, Keys, Pick, Store};
 use crate::error::Result;
 use crate::query::Direction;
+use crate::query::types::contains_type;
 
 /// A row, with the [ranks](Keys::ranks) of its first two keys, which settle most comparisons. The
 /// second is 0 unless the first is exact.
@@ -48,8 +51,15 @@ impl Runs {
         let mut entries = self.rank(&batch)?;
         if batch.rows > most {
             entries.select_nth_unstable_by(most, |left, right| self.compare(left, right));
+            entries.truncate(most);
+        }
+        // Under a limit, a few rows must not keep a whole dictionary in memory.
+        let is_dictionary = |data_type: &DataType| matches!(data_type, DataType::Dictionary(..));
+        let has_dictionary =
+            || batch.columns.iter().any(|column| contains_type(column.data_type(), is_dictionary));
+        if batch.rows > most || (most < usize::MAX && has_dictionary()) {
             let mut rows = vec![false; batch.rows];
-            entries[..most].iter().for_each(|entry| rows[entry.pick.row as usize] = true);
+            entries.iter().for_each(|entry| rows[entry.pick.row as usize] = true);
             let rows: Vec<u32> = (0..batch.rows as u32).filter(|row| rows[*row as usize]).collect();
             batch = batch.pick(&rows)?;
             self.keys.pop();
