@@ -7,6 +7,8 @@ mod filter;
 mod ipc;
 mod kernels;
 #[cfg(not(target_arch = "wasm32"))]
+mod parquet_decoding;
+#[cfg(not(target_arch = "wasm32"))]
 mod parquet_pruning;
 #[cfg(not(target_arch = "wasm32"))]
 mod parquet_reading;

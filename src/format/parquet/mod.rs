@@ -1,4 +1,4 @@
-//! Parquet. The `parquet` crate parses footers and decodes values; what to fetch is decided here.
+//! Parquet. The `parquet` crate parses footers and indexes; pages are fetched and decoded here.
 //!
 //! [`planner`] rules out row groups and pages, [`scan`] fetches and filters what is left, and
 //! [`decode`] turns the pages of the surviving rows into Arrow.
@@ -6,8 +6,8 @@
 mod bloom;
 mod chunk;
 mod decode;
+mod encoding;
 mod ledger;
-mod levels;
 mod page;
 mod planner;
 mod scan;

@@ -1,15 +1,47 @@
-//! One stored page: its header, its checksum and its decompression.
+//! One stored page: its header, its checksum, its decompression and its parts.
 
 use std::sync::OnceLock;
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use parquet::basic::Encoding;
-use parquet::column::page::Page;
+use parquet::schema::types::ColumnDescriptor;
 
-use super::levels::{RowCount, count_rows};
+use super::encoding::bits::at_least;
+use super::encoding::{Hybrid, corrupt};
 use super::thrift::{Fault, Struct};
 use crate::error::{Result, error, fail};
 use crate::format::codec::{Codec, LARGEST_BLOCK};
+
+/// A repetition and a definition level, such as the greatest of a leaf.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Depth {
+    pub repetition: u8,
+    pub definition: u8,
+}
+
+impl Depth {
+    pub fn of(leaf: &ColumnDescriptor) -> Result<Self> {
+        // Each repetition level is a definition level too, and `at_least` tests up to 128.
+        if leaf.max_def_level() > 127 {
+            fail!(LimitExceeded, "it is nested more than 127 levels deep");
+        }
+        Ok(Self { repetition: leaf.max_rep_level() as u8, definition: leaf.max_def_level() as u8 })
+    }
+
+    /// Whether an entry with these levels starts a new item of the list that is this deep.
+    #[inline(always)]
+    pub fn starts_at(self, repetition: u8, definition: u8) -> bool {
+        (repetition <= self.repetition) & (definition >= self.definition)
+    }
+}
+
+/// The rows that a page's repetition levels describe.
+pub struct RowCount {
+    /// How many rows start in the page.
+    pub started: usize,
+    /// Whether its first value belongs to a row that an earlier page started.
+    pub continues: bool,
+}
 
 /// What a page header says beyond sizes, by page type.
 #[derive(Clone, Copy)]
@@ -20,8 +52,6 @@ enum Kind {
         repetition: Encoding,
     },
     DataV2 {
-        nulls: u32,
-        rows: u32,
         definition_bytes: u32,
         repetition_bytes: u32,
         is_compressed: bool,
@@ -34,7 +64,8 @@ enum Kind {
 #[derive(Clone, Copy)]
 pub struct Header {
     kind: Kind,
-    encoding: Encoding,
+    /// That of its values.
+    pub encoding: Encoding,
     checksum: Option<u32>,
     length: usize,
     stored_size: usize,
@@ -83,8 +114,6 @@ impl Header {
             3 => {
                 let data = fields.child(8).ok_or_else(corrupt)?;
                 let kind = Kind::DataV2 {
-                    nulls: count(data, 2)?,
-                    rows: count(data, 3)?,
                     definition_bytes: count(data, 5)?,
                     repetition_bytes: count(data, 6)?,
                     is_compressed: data.number(7) != Some(0),
@@ -146,7 +175,8 @@ impl StoredPage {
         })
     }
 
-    fn body(&self) -> Result<Bytes> {
+    /// What follows the header, decompressed.
+    pub fn body(&self) -> Result<Bytes> {
         self.body.get_or_init(|| self.decompress()).clone()
     }
 
@@ -173,54 +203,73 @@ impl StoredPage {
         Ok(body.into())
     }
 
-    /// Counts the rows of a data page whose column repeats up to `max_level`.
-    pub fn count_rows(&self, max_level: i16) -> Result<RowCount> {
-        let values = self.header.values as usize;
-        let levels = match self.header.kind {
-            _ if max_level == 0 => return Ok(RowCount { started: values, continues: false }),
-            Kind::DataV2 { repetition_bytes, .. } => {
-                self.stored.slice(..self.stored.len().min(repetition_bytes as usize))
+    /// Counts the rows of a data page.
+    pub fn count_rows(&self, depth: Depth) -> Result<RowCount> {
+        let entries = self.header.values as usize;
+        let mut levels = match self.header.kind {
+            _ if depth.repetition == 0 => {
+                return Ok(RowCount { started: entries, continues: false });
             }
-            Kind::Data { repetition: Encoding::RLE, .. } => {
-                // The levels follow their four-byte length.
-                self.body().map(|body| body.slice(body.len().min(4)..))?
+            // These levels are not compressed, and the page may never be needed.
+            Kind::DataV2 { repetition_bytes: size, .. } => {
+                let bytes = self.stored.slice(..self.stored.len().min(size as usize));
+                Hybrid::new(bytes, level_width(depth.repetition))
             }
-            _ => fail!(Unsupported, "BIT_PACKED repetition levels are not supported"),
+            _ => self.parts(depth)?.0,
         };
-        let width = (i16::BITS - max_level.leading_zeros()) as usize;
-        count_rows(&levels, width, values)
-            .ok_or_else(|| error!(InvalidData, "a page's repetition levels are corrupt"))
+        let (mut count, mut block) = (RowCount { started: 0, continues: false }, [0_u8; 1024]);
+        for start in (0..entries).step_by(block.len()) {
+            let block = &mut block[..(entries - start).min(1024)];
+            levels.read(block).ok_or_else(|| corrupt("levels"))?;
+            count.continues |= start == 0 && block[0] > 0;
+            count.started += block.len() - at_least(block, 1).count_set_bits();
+        }
+        Ok(count)
     }
 
-    /// The page as the `parquet` crate's decoders take it.
-    pub fn to_page(&self) -> Result<Page> {
-        let (buf, Header { encoding, values: num_values, .. }) = (self.body()?, self.header);
-        Ok(match self.header.kind {
-            Kind::Dictionary => {
-                Page::DictionaryPage { buf, num_values, encoding, is_sorted: false }
-            }
-            Kind::Data { definition, repetition } => Page::DataPage {
-                buf,
-                num_values,
-                encoding,
-                def_level_encoding: definition,
-                rep_level_encoding: repetition,
-                statistics: None,
-            },
-            Kind::DataV2 { nulls, rows, definition_bytes, repetition_bytes, .. } => {
-                Page::DataPageV2 {
-                    buf,
-                    num_values,
-                    encoding,
-                    num_nulls: nulls,
-                    num_rows: rows,
-                    def_levels_byte_len: definition_bytes,
-                    rep_levels_byte_len: repetition_bytes,
-                    is_compressed: false,
-                    statistics: None,
+    /// The repetition levels, definition levels and values of a data page.
+    pub fn parts(&self, depth: Depth) -> Result<(Hybrid, Hybrid, Bytes)> {
+        let (mut body, entries) = (self.body()?, u64::from(self.header.values));
+        let mut take_levels = |greatest: u8, encoding: Encoding, size: Option<u32>| {
+            let width = level_width(greatest);
+            let bytes = match (size, encoding) {
+                (Some(size), _) => take(&mut body, size.into()),
+                _ if width == 0 => Some(Bytes::new()),
+                (_, Encoding::RLE) => take_with_length(&mut body),
+                #[expect(deprecated, reason = "old files use it")]
+                (_, Encoding::BIT_PACKED) => {
+                    let bytes = take(&mut body, (entries * width as u64).div_ceil(8));
+                    return bytes.map(|bytes| Hybrid::packed(bytes, width));
                 }
+                _ => None,
+            };
+            bytes.map(|bytes| Hybrid::new(bytes, width))
+        };
+        let (encodings, sizes) = match self.header.kind {
+            Kind::Data { repetition, definition } => ([repetition, definition], [None; 2]),
+            Kind::DataV2 { repetition_bytes, definition_bytes, .. } => {
+                ([Encoding::RLE; 2], [Some(repetition_bytes), Some(definition_bytes)])
             }
-            Kind::Other => fail!(InvalidData, "an index page is where a data page should be"),
-        })
+            _ => fail!(InvalidData, "another kind of page is where a data page should be"),
+        };
+        let repetition = take_levels(depth.repetition, encodings[0], sizes[0]);
+        let definition = take_levels(depth.definition, encodings[1], sizes[1]);
+        let (repetition, definition) =
+            repetition.zip(definition).ok_or_else(|| corrupt("levels"))?;
+        Ok((repetition, definition, body))
     }
+}
+
+fn level_width(greatest: u8) -> usize {
+    (u8::BITS - greatest.leading_zeros()) as usize
+}
+
+fn take(bytes: &mut Bytes, size: u64) -> Option<Bytes> {
+    (size <= bytes.len() as u64).then(|| bytes.split_to(size as usize))
+}
+
+/// Takes a four-byte length, and then that many bytes.
+pub fn take_with_length(bytes: &mut Bytes) -> Option<Bytes> {
+    let size = bytes.try_get_u32_le().ok()?;
+    take(bytes, size.into())
 }

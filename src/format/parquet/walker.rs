@@ -7,7 +7,7 @@ use bytes::Bytes;
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::chunk::{DataPage, Location, Pages, Storage, holding};
-use super::page::{Header, StoredPage};
+use super::page::{Depth, Header, StoredPage};
 use crate::error::{Result, fail};
 use crate::prune::RowSet;
 
@@ -21,7 +21,7 @@ const TOLERATED_OVERRUN: u64 = 100;
 pub struct Walker {
     storage: Storage,
     first_data_page: u64,
-    max_repetition: i16,
+    depth: Depth,
     group_rows: usize,
     values_left: u64,
     /// Where the next page starts, and the bytes from there that are here already.
@@ -36,13 +36,14 @@ pub struct Walker {
 
 impl Walker {
     pub fn new(column: &ColumnChunkMetaData, storage: Storage, group_rows: usize) -> Self {
-        let max_repetition = column.column_descr().max_rep_level();
+        // A leaf that is too deep has been refused by its recipe.
+        let depth = Depth::of(column.column_descr()).unwrap_or_default();
         Self {
             first_data_page: (column.data_page_offset() as u64)
                 .clamp(storage.bytes.start, storage.bytes.end),
-            max_repetition,
+            depth,
             group_rows,
-            values_left: if max_repetition == 0 {
+            values_left: if depth.repetition == 0 {
                 group_rows as u64
             } else {
                 column.num_values() as u64
@@ -59,7 +60,7 @@ impl Walker {
 
     pub async fn pages(&mut self, rows: &RowSet) -> Result<Pages> {
         // A repeated row is whole only once the next has started, or the chunk has ended.
-        let rows_to_start = rows.end() + usize::from(self.max_repetition > 0);
+        let rows_to_start = rows.end() + usize::from(self.depth.repetition > 0);
         while self.rows_started < rows_to_start && self.values_left > 0 {
             self.pass_page(rows).await?;
         }
@@ -74,7 +75,7 @@ impl Walker {
                 Some(stored) => stored.clone(),
                 None => self.storage.read_page(bytes).await?,
             };
-            data.push(DataPage { rows, is_aligned: self.max_repetition == 0, stored });
+            data.push(DataPage { rows, is_aligned: self.depth.repetition == 0, stored });
         }
         self.kept.retain(|page, _| self.locations[*page].rows.end > rows.end());
         Ok(Pages { dictionary: self.dictionary.clone(), data })
@@ -96,7 +97,7 @@ impl Walker {
         if page.header.is_dictionary() {
             self.dictionary = Some(Arc::new(page));
         } else if page.header.holds_data() {
-            let count = page.count_rows(self.max_repetition)?;
+            let count = page.count_rows(self.depth)?;
             let Some(first_row) = self.rows_started.checked_sub(count.continues.into()) else {
                 fail!(InvalidData, "its first value does not start a row");
             };

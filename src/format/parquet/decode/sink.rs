@@ -1,0 +1,240 @@
+//! Taking chosen values from a leaf's pages, and making the batch's array of them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, make_array, new_null_array};
+use arrow_buffer::{NullBuffer, ToByteSlice};
+use arrow_data::ArrayData;
+use arrow_schema::DataType;
+use bytes::Buf;
+use parquet::basic::Encoding;
+
+use super::cursor::{Cursor, plain_values};
+use super::form::{Form, resize_integers};
+use super::values::{Values, View};
+use crate::error::{Result, error, fail};
+use crate::format::parquet::encoding::corrupt;
+use crate::format::parquet::page::StoredPage;
+
+/// Room to work in, shared by all the leaves of a decoder.
+#[derive(Default)]
+pub struct Scratch {
+    keys: Vec<u32>,
+    bounds: Vec<u32>,
+}
+
+/// The values of one leaf, a batch at a time.
+pub struct Sink {
+    form: Rc<Form>,
+    /// The leaf's Arrow type: that of `form`, or a dictionary of it.
+    data_type: DataType,
+    dictionary_page: Option<Arc<StoredPage>>,
+    /// The entries of that page, converted and checked, once a key has needed them.
+    dictionary: Values,
+    /// The same as an array. Batches share it, so that it is sent to the host once.
+    dictionary_array: Option<ArrayRef>,
+    values: Values,
+    /// Whether any of `values` has not come through `dictionary`.
+    has_plain_values: bool,
+    /// The batch as keys, while its type is a dictionary and no plain value has come.
+    keys: Option<Values>,
+    last_size: usize,
+}
+
+impl Sink {
+    pub fn new(form: Rc<Form>, data_type: DataType, page: Option<Arc<StoredPage>>) -> Self {
+        Self {
+            data_type,
+            dictionary_page: page,
+            dictionary: Values::new(form.width, 0, 0),
+            dictionary_array: None,
+            values: Values::new(form.width, 0, 0),
+            has_plain_values: false,
+            keys: None,
+            last_size: 0,
+            form,
+        }
+    }
+
+    pub fn form(&self) -> &Form {
+        &self.form
+    }
+
+    /// Starts a batch of `rows`.
+    pub fn start(&mut self, rows: usize) {
+        if matches!(self.data_type, DataType::Dictionary(..)) {
+            self.keys = Some(Values::new(Some(4), 0, rows * 4));
+        } else {
+            self.values = Values::new(self.form.width, rows, self.last_size + self.last_size / 8);
+        }
+        self.has_plain_values = false;
+    }
+
+    /// Moves `cursor` past `count` values, and keeps those at the ascending `picks`, or all.
+    pub fn take(
+        &mut self,
+        cursor: &mut Cursor,
+        count: usize,
+        picks: Option<&[u32]>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let is_skipped = picks.map_or(count, <[u32]>::len) == 0;
+        let (numbers, are_booleans) = match cursor {
+            _ if self.form.data_type == DataType::Null => return Ok(()),
+            Cursor::Keys(numbers) => (numbers, false),
+            Cursor::Booleans(numbers) => (numbers, true),
+            Cursor::Plain(bytes) => {
+                let (stored, size) =
+                    plain_values(bytes, self.form.stored_width, count, &mut scratch.bounds)?;
+                if !is_skipped {
+                    self.leave_keys()?;
+                    self.has_plain_values = true;
+                    self.form.convert(stored, picks, &mut self.values)?;
+                }
+                bytes.advance(size);
+                return Ok(());
+            }
+        };
+        if is_skipped {
+            return numbers.skip(count).ok_or_else(|| corrupt("values"));
+        }
+        if scratch.keys.len() < count {
+            scratch.keys = vec![0; count];
+        }
+        let mut keys = &mut scratch.keys[..count];
+        numbers.read(keys).ok_or_else(|| corrupt("values"))?;
+        if let Some(picks) = picks {
+            for (index, pick) in picks.iter().enumerate() {
+                keys[index] = keys[*pick as usize];
+            }
+            keys = &mut keys[..picks.len()];
+        }
+        if are_booleans {
+            self.leave_keys()?;
+            let slots = self.values.grow(keys.len(), keys.len() as u64)?;
+            keys.iter().zip(slots).for_each(|(key, slot)| *slot = u8::from(*key != 0));
+            return Ok(());
+        }
+        self.load_dictionary()?;
+        match &mut self.keys {
+            Some(kept) => kept.push_all(view_of(keys)),
+            None => self.values.push_picked(self.dictionary.view(), keys),
+        }
+    }
+
+    fn load_dictionary(&mut self) -> Result<()> {
+        let Some(page) = self.dictionary_page.take() else { return Ok(()) };
+        let encoding = page.header.encoding;
+        if encoding != Encoding::PLAIN && !page.header.needs_dictionary() {
+            fail!(Unsupported, "a dictionary encoded as {encoding} is not supported");
+        }
+        let (body, count, mut bounds) = (page.body()?, page.header.values as usize, Vec::new());
+        let (stored, _) = plain_values(&body, self.form.stored_width, count, &mut bounds)?;
+        let mut entries = Values::new(self.form.width, count, 0);
+        self.form.convert(stored, None, &mut entries)?;
+        self.form.check(&entries)?;
+        self.dictionary = entries;
+        Ok(())
+    }
+
+    /// Replaces the batch's keys so far, if it has any, by their values.
+    fn leave_keys(&mut self) -> Result<()> {
+        let Some(keys) = self.keys.take() else { return Ok(()) };
+        self.values.push_picked(self.dictionary.view(), keys.into_buffers().1.typed_data())
+    }
+
+    /// Ends the batch, as an array of `slots`.
+    pub fn finish(&mut self, slots: usize, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        if self.form.data_type == DataType::Null {
+            return Ok(new_null_array(&self.data_type, slots));
+        }
+        let DataType::Dictionary(key_type, _) = &self.data_type else {
+            let values = with_slots(self.take_values()?, slots, &nulls)?;
+            // SAFETY: `take_values` checks every value that `load_dictionary` has not.
+            return unsafe { self.form.to_array(values, nulls) };
+        };
+        let key_width = key_type.primitive_width().unwrap_or(4);
+        let key_bits = key_width * 8 - usize::from(key_type.is_signed_integer());
+        let (keys, entries) = self.keys_and_entries(1 << key_bits.min(31))?;
+        let keys = resize_integers(with_slots(keys, slots, &nulls)?.view(), key_width)?;
+        let builder = ArrayData::builder(self.data_type.clone()).len(slots).nulls(nulls);
+        Ok(make_array(builder.add_buffer(keys).add_child_data(entries.to_data()).build()?))
+    }
+
+    fn take_values(&mut self) -> Result<Values> {
+        let values = std::mem::replace(&mut self.values, Values::new(self.form.width, 0, 0));
+        if self.has_plain_values {
+            self.form.check(&values)?;
+        }
+        self.last_size = values.size();
+        Ok(values)
+    }
+
+    /// The file's own dictionary if that serves, since its order can matter. Otherwise a new one,
+    /// of at most `most` entries.
+    fn keys_and_entries(&mut self, most: usize) -> Result<(Values, ArrayRef)> {
+        self.load_dictionary()?;
+        let mut entries = Values::new(self.form.width, 0, 0);
+        let count = self.dictionary.count();
+        if let Some(keys) = self.keys.take_if(|_| count <= most) {
+            // This must come before the keys are narrowed, which could bring a bad one into range.
+            let stored = keys.view();
+            if (0..keys.count()).any(|index| key_at(&stored, index) >= count) {
+                return Err(corrupt("dictionary keys"));
+            }
+            let array = match self.dictionary_array.take() {
+                Some(array) => array,
+                None => {
+                    entries.push_all(self.dictionary.view())?;
+                    // SAFETY: `load_dictionary` has checked these.
+                    unsafe { self.form.to_array(entries, None)? }
+                }
+            };
+            return Ok((keys, self.dictionary_array.insert(array).clone()));
+        }
+        self.leave_keys()?;
+        let values = self.take_values()?;
+        let (keys, firsts) = number_distinct(values.view());
+        if firsts.len() > most {
+            return Err(error!(Overflow, "it has more distinct values than its keys can number"));
+        }
+        entries.push_picked(values.view(), &firsts)?;
+        let mut kept = Values::new(Some(4), 0, 0);
+        kept.push_all(view_of(&keys))?;
+        // SAFETY: `take_values` checks every value that `load_dictionary` has not.
+        Ok((kept, unsafe { self.form.to_array(entries, None)? }))
+    }
+}
+
+fn view_of(keys: &[u32]) -> View<'_> {
+    View::Fixed { bytes: keys.to_byte_slice(), width: 4, count: keys.len() }
+}
+
+fn key_at(keys: &View, index: usize) -> usize {
+    keys.get(index).first_chunk().map_or(usize::MAX, |key| u32::from_le_bytes(*key) as usize)
+}
+
+/// Gives `values` a slot for each null too.
+fn with_slots(values: Values, slots: usize, nulls: &Option<NullBuffer>) -> Result<Values> {
+    match nulls {
+        None if values.count() == slots => Ok(values),
+        Some(nulls) if values.count() + nulls.null_count() == slots && nulls.len() == slots => {
+            values.spread(nulls.inner())
+        }
+        _ => Err(corrupt("levels")),
+    }
+}
+
+/// A key for each value, and where each key's value first appears.
+fn number_distinct(values: View) -> (Vec<u32>, Vec<u32>) {
+    let (mut known, mut firsts) = (HashMap::new(), Vec::new());
+    let key = |index: usize| {
+        *known.entry(values.get(index)).or_insert_with(|| {
+            firsts.push(index as u32);
+            firsts.len() as u32 - 1
+        })
+    };
+    ((0..values.count()).map(key).collect(), firsts)
+}

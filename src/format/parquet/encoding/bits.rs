@@ -1,0 +1,132 @@
+//! Numbers packed into a few bits each, lowest bit first, and the way back from levels to bits.
+
+use arrow_buffer::{BooleanBuffer, Buffer};
+
+/// The widest number that one load of eight bytes holds, wherever in a byte it starts.
+const WIDEST_LOAD: usize = 56;
+
+/// What numbers are unpacked into.
+pub trait Number: Copy {
+    /// The low bits of `number`.
+    fn truncate(number: u64) -> Self;
+}
+
+macro_rules! numbers {
+    ($($type:ty),*) => {$(
+        impl Number for $type {
+            #[inline(always)]
+            fn truncate(number: u64) -> Self {
+                number as Self
+            }
+        }
+    )*};
+}
+numbers!(u8, u32, u64);
+
+/// The first `N` bytes, with zeros for any that are missing.
+#[inline(always)]
+pub fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    match bytes.first_chunk() {
+        Some(whole) => *whole,
+        None => {
+            let mut window = [0; N];
+            window[..bytes.len()].copy_from_slice(bytes);
+            window
+        }
+    }
+}
+
+/// Fills `output` with the numbers of `width` bits, at most 64, from the `first` on. Bits past the
+/// end of `bytes` are zeros, so callers check that there are enough.
+#[inline(never)]
+pub fn unpack<T: Number>(bytes: &[u8], width: usize, first: usize, mut output: &mut [T]) {
+    let mask = u64::MAX.unbounded_shr(64 - width as u32);
+    let mut bit = first as u64 * width as u64;
+    while !output.is_empty() {
+        let mut rest = bytes.get((bit / 8) as usize..).unwrap_or_default();
+        let mut done = 0;
+        if bit.is_multiple_of(8) && width <= WIDEST_LOAD {
+            // Eight numbers fill `width` whole bytes.
+            for group in output.as_chunks_mut::<8>().0 {
+                let Some(window) = rest.first_chunk::<72>() else { break };
+                macro_rules! each {
+                    ($($index:literal)*) => {$(
+                        let word = u64::from_le_bytes(padded(&window[$index * width / 8 % 64..]));
+                        group[$index] = T::truncate(word >> ($index * width % 8) & mask);
+                    )*};
+                }
+                each!(0 1 2 3 4 5 6 7);
+                (rest, done) = (&rest[width..], done + 8);
+            }
+        }
+        if done == 0 {
+            let [low @ .., high] = padded::<9>(rest);
+            let number =
+                u64::from_le_bytes(low) >> (bit % 8) | u64::from(high) << 1 << (63 - bit % 8);
+            (output[0], done) = (T::truncate(number & mask), 1);
+        }
+        bit += done as u64 * width as u64;
+        output = &mut output[done..];
+    }
+}
+
+/// A bit for each level, set if it is at least `least`, which is at most 128.
+pub fn at_least(levels: &[u8], least: u8) -> BooleanBuffer {
+    const ONES: u64 = u64::MAX / 0xFF;
+    const HIGH_BITS: u64 = ONES << 7;
+    let mut bits = vec![0; levels.len().div_ceil(8)];
+    for (index, byte) in bits.iter_mut().enumerate() {
+        let eight = u64::from_le_bytes(padded(&levels[index * 8..]));
+        // A byte keeps the high bit that it is lent unless the subtraction has to borrow it.
+        let high_bits = (((eight | HIGH_BITS) - ONES * u64::from(least)) | eight) & HIGH_BITS;
+        *byte = ((high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    }
+    BooleanBuffer::new(Buffer::from_vec(bits), 0, levels.len())
+}
+
+/// For each bit, and for the end, how many bits before it are set.
+pub fn ranks(bits: &BooleanBuffer) -> Vec<u32> {
+    let (mut ranks, mut rank) = (vec![0; bits.len().next_multiple_of(64) + 64], 0);
+    for (mut word, ranks) in bits.bit_chunks().iter_padded().zip(ranks.as_chunks_mut::<64>().0) {
+        for slot in ranks {
+            *slot = rank;
+            rank += word as u32 & 1;
+            word >>= 1;
+        }
+    }
+    ranks.truncate(bits.len() + 1);
+    ranks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unpacking_matches_reading_bit_by_bit() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for width in (0..=64).cycle().take(650) {
+            let (first, count) = (random.usize(..20), random.usize(..200));
+            let bytes: Vec<u8> =
+                (0..((first + count) * width).div_ceil(8)).map(|_| random.u8(..)).collect();
+            let bit = |at: usize| u64::from(bytes[at / 8] >> (at % 8) & 1);
+            let number = |index| (0..width).map(|at| bit(index * width + at) << at).sum();
+            let mut found = vec![0_u64; count];
+            unpack(&bytes, width, first, &mut found);
+            assert_eq!(found, (first..first + count).map(number).collect::<Vec<u64>>());
+        }
+    }
+
+    #[test]
+    fn levels_become_bits_and_ranks() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for least in 0..=128 {
+            let levels: Vec<u8> = (0..least * 3_usize).map(|_| random.u8(..)).collect();
+            let reaches = |level: &u8| usize::from(*level) >= least;
+            let bits = at_least(&levels, least as u8);
+            assert!(bits.iter().eq(levels.iter().map(reaches)));
+            let before = |end| levels[..end].iter().filter(|level| reaches(level)).count() as u32;
+            assert_eq!(ranks(&bits), (0..=levels.len()).map(before).collect::<Vec<_>>());
+        }
+    }
+}
