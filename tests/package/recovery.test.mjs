@@ -65,6 +65,18 @@ test('after a trap, running scans reject, and open tables and old results carry 
   }
 });
 
+test('running out of memory is a real trap, and the next query is right', async (context) => {
+  const pages = (await wasmMemory()) / 65_536;
+  const tooLarge = tableFromArrays({text: ['x'.repeat(pages * 65_536)]});
+  setFlagsFromString(`--wasm-max-mem-pages=${pages}`);
+  context.after(() => setFlagsFromString('--wasm-max-mem-pages=65536'));
+  assert.throws(
+    () => engine.query(tooLarge),
+    (error) => error.code === 'LIMIT_EXCEEDED' && error.cause instanceof WebAssembly.RuntimeError
+  );
+  assert.equal((await (await openTable(sample)).query(japan)).length, SAMPLE.japaneseCities);
+});
+
 test('a page that fails its checksum is named', async () => {
   const bytes = fixture('types.parquet');
   bytes[Buffer.from(bytes).indexOf('naïve')] ^= 1;
@@ -88,7 +100,6 @@ test('a damaged file gives a result or a ScanError that names it, and the next q
     'arrow-only.arrows',
     'zstd.arrows'
   ];
-  let traps = 0;
   for (let round = 0; round < Number(process.env.TABLESIFT_SEEDS ?? 2100); round++) {
     const name = names[round % names.length];
     const bytes = fixture(name);
@@ -102,11 +113,9 @@ test('a damaged file gives a result or a ScanError that names it, and the next q
         `round ${round}: ${error.code} ${error.stack}`
       );
       if (!(error.cause instanceof WebAssembly.RuntimeError)) continue;
-      traps++;
       assert.equal((await healthy.query(japan)).length, SAMPLE.japaneseCities);
     }
   }
-  assert.ok(traps > 0, 'no damage made a decoder panic, so real traps went untested');
 });
 
 test('memory levels off, even when tables and iterators are dropped unclosed', async () => {
