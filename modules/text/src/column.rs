@@ -8,7 +8,8 @@ use tablesift::query::calendar::NANOS_PER_DAY;
 use tablesift::query::portable_schema::type_name;
 
 use crate::spelling::{
-    Number, Spelling, Written, parse_boolean, parse_clock, plain_float, plain_integer, trim,
+    Number, Spelling, Written, parse_boolean, parse_clock, plain_float, plain_moment, plain_scaled,
+    trim,
 };
 
 /// The buffers of an Arrow array. It may run on past its batch, into a row that had a fault.
@@ -18,7 +19,7 @@ pub struct Array {
     pub length: usize,
     /// How many of them are null.
     pub null_count: usize,
-    /// A bit for each value, set unless it is null.
+    /// A bit for each value, set unless it is null; or nothing if none is.
     pub validity: Vec<u8>,
     /// Little-endian values, bits, or UTF-8.
     pub values: Vec<u8>,
@@ -87,6 +88,18 @@ fn push_bit(bits: &mut Vec<u8>, index: usize, bit: bool) {
     }
 }
 
+/// Appends `length` of `bytes`. In wasm a copy of variable length is a call out of the module, so
+/// it is quicker to copy `MOST` and take some back.
+#[inline(always)]
+fn push_first<const MOST: usize>(values: &mut Vec<u8>, bytes: &[u8], length: usize) {
+    let end = values.len() + length;
+    match bytes.first_chunk::<MOST>().filter(|_| length <= MOST) {
+        Some(most) => values.extend_from_slice(most),
+        None => values.extend_from_slice(&bytes[..length]),
+    }
+    values.truncate(end);
+}
+
 impl Column {
     pub fn new(field: &Field, name: String, is_declared: bool, spelling: Spelling) -> Result<Self> {
         let (data_type, type_name) = (field.data_type(), type_name(field.data_type()));
@@ -106,10 +119,13 @@ impl Column {
 
     /// Gives what has been built, and starts again.
     pub fn take(&mut self) -> Array {
-        let Array { values, offsets, .. } = &self.array;
+        let Array { values, offsets, validity, length, null_count, .. } = &mut self.array;
+        if *null_count > 0 {
+            validity.resize(length.div_ceil(8), 0xFF);
+        }
         let mut next = Array {
-            values: Vec::with_capacity(values.len()),
-            offsets: Vec::with_capacity(offsets.len()),
+            values: Vec::with_capacity(values.len() + values.len() / 8),
+            offsets: Vec::with_capacity(offsets.len() + offsets.len() / 8),
             ..Array::default()
         };
         next.offsets.extend(matches!(self.kind, Kind::Text | Kind::List).then_some(0));
@@ -119,9 +135,13 @@ impl Column {
     /// Ends a value whose contents are in place.
     #[inline]
     pub fn end_value(&mut self, is_valid: bool) {
-        push_bit(&mut self.array.validity, self.array.length, is_valid);
-        self.array.null_count += usize::from(!is_valid);
-        self.array.length += 1;
+        let Array { validity, length, null_count, .. } = &mut self.array;
+        if !is_valid {
+            validity.resize(*length / 8 + 1, 0xFF);
+            validity[*length / 8] &= !(1 << (*length % 8));
+            *null_count += 1;
+        }
+        *length += 1;
     }
 
     /// Ends a list, after which its column of items is `items` long.
@@ -140,20 +160,40 @@ impl Column {
         self.end_value(false);
     }
 
-    /// Adds the value that `text` spells.
-    #[inline]
-    pub fn push(&mut self, text: &str) -> Result<()> {
-        if self.kind == Kind::Text {
-            self.array.values.extend_from_slice(text.as_bytes());
-            self.array.offsets.push(self.array.values.len() as i32);
-        } else if self.push_typed(trim(text)).is_none() {
-            return Err(self.misfit(&quote(text)));
-        }
+    /// Adds the first `length` bytes of `onward`, which are whole characters, if they are text or
+    /// spell a value in its most common way. Gives whether it did.
+    #[inline(always)]
+    pub fn push_plain(&mut self, onward: &[u8], length: usize) -> bool {
+        let (text, separator) = (&onward[..length], self.spelling.decimal_separator);
+        let stored = match self.kind {
+            Kind::Text => {
+                push_first::<48>(&mut self.array.values, onward, length);
+                self.array.offsets.push(self.array.values.len() as i32);
+                self.end_value(true);
+                return true;
+            }
+            Kind::Exact(least, greatest, scale) => plain_scaled(text, separator, scale)
+                .filter(|value| (least..=greatest).contains(&i128::from(*value))),
+            Kind::Double => plain_float(text, separator).map(|value| value.to_bits() as i64),
+            Kind::Instant(unit) => plain_moment(text).and_then(|moment| moment.in_units(unit)),
+            _ => None,
+        };
+        let Some(stored) = stored else { return false };
+        push_first::<16>(&mut self.array.values, &i128::from(stored).to_le_bytes(), self.width);
         self.end_value(true);
+        true
+    }
+
+    /// Adds the value that `text` spells.
+    pub fn push(&mut self, text: &str) -> Result<()> {
+        let bare = if self.kind == Kind::Text { text } else { trim(text) };
+        if !self.push_plain(bare.as_bytes(), bare.len()) {
+            self.push_typed(bare).ok_or_else(|| self.misfit(&quote(text)))?;
+            self.end_value(true);
+        }
         Ok(())
     }
 
-    #[inline]
     fn push_typed(&mut self, text: &str) -> Option<()> {
         let Spelling { decimal_separator, date_order } = self.spelling;
         let number = || {
@@ -167,19 +207,11 @@ impl Column {
                 return Some(());
             }
             Kind::Exact(least, greatest, scale) => {
-                let plain = plain_integer(text.as_bytes()).filter(|_| scale == 0).map(i128::from);
-                plain
-                    .or_else(|| number()?.scaled(scale))
-                    .filter(|value| (least..=greatest).contains(value))?
+                number()?.scaled(scale).filter(|value| (least..=greatest).contains(value))?
             }
             Kind::Single => number()?.nearest::<f32>()?.to_bits().into(),
-            Kind::Double => match plain_float(text.as_bytes(), decimal_separator) {
-                Some(value) => value,
-                None if self.is_declared => number()?.nearest()?,
-                None => number()?.lossless_float()?,
-            }
-            .to_bits()
-            .into(),
+            Kind::Double if self.is_declared => number()?.nearest::<f64>()?.to_bits().into(),
+            Kind::Double => number()?.lossless_float()?.to_bits().into(),
             Kind::Instant(unit) => {
                 let written = Written::parse(text).filter(|written| {
                     self.is_declared || date_order.is_some() || !written.has_short_year
@@ -192,10 +224,7 @@ impl Column {
             },
             Kind::Null | Kind::Text | Kind::List | Kind::Struct => return None,
         };
-        match self.width {
-            8 => self.array.values.extend_from_slice(&(stored as i64).to_le_bytes()),
-            width => self.array.values.extend_from_slice(&stored.to_le_bytes()[..width]),
-        }
+        push_first::<16>(&mut self.array.values, &stored.to_le_bytes(), self.width);
         Some(())
     }
 

@@ -22,7 +22,7 @@ struct Numbers {
     has_exponent: bool,
     has_lossy_float: bool,
     has_thousands_mark: bool,
-    /// The least and greatest of the whole numbers, and zero.
+    /// The least and greatest of zero and those whole numbers that could rule out an integer type.
     range: (i128, i128),
     whole_digits: usize,
     fraction_digits: usize,
@@ -37,11 +37,13 @@ impl Numbers {
         self.has_code |= number.has_leading_zero;
         self.has_non_whole |= !number.is_whole();
         self.has_exponent |= number.has_exponent;
-        self.has_lossy_float |= number.lossless_float().is_none();
+        self.has_lossy_float |= !number.is_short() && number.lossless_float().is_none();
         self.has_thousands_mark |= matches!(number.group_mark, Some('.' | ','));
         self.whole_digits = self.whole_digits.max(number.whole_digits);
         self.fraction_digits = self.fraction_digits.max(number.fraction_digits);
-        if number.is_whole() && (number.whole_digits > 18 || self.range.0 == 0) {
+        if number.is_whole()
+            && (number.whole_digits > 18 || self.range.0 == 0 && number.is_negative())
+        {
             let value = number.scaled(0).unwrap_or(i128::MAX);
             self.range = (self.range.0.min(value), self.range.1.max(value));
         }

@@ -2,6 +2,7 @@
 
 mod describe;
 mod dialect;
+mod find;
 mod layout;
 mod records;
 
@@ -13,7 +14,7 @@ use self::records::{Dialect, Record, skip_to_line};
 use crate::column::{Array, Column, Kind};
 use crate::decoder::{Cursor, Rows, at_line};
 use crate::options::Options;
-use crate::spelling::trim;
+use crate::spelling::{is_solid, trim};
 
 /// Holds records to the width of their table.
 #[derive(Default)]
@@ -62,6 +63,8 @@ pub struct Table {
     checks: Checks,
     awaits_header: bool,
     columns: Vec<Option<Column>>,
+    /// Whether a cell that starts with this byte needs no trimming there, and cannot mean null.
+    starts_value: [bool; 256],
 }
 
 impl Table {
@@ -82,7 +85,12 @@ impl Table {
                     .transpose()?,
             );
         }
+        let starts_null =
+            |byte| options.null_values.iter().any(|null| null.as_bytes().starts_with(&[byte]));
         Ok(Self {
+            starts_value: std::array::from_fn(|byte| {
+                is_solid(byte as u8) && !starts_null(byte as u8)
+            }),
             options: options.clone(),
             dialect: Dialect::of(options),
             record: Record::default(),
@@ -92,25 +100,33 @@ impl Table {
         })
     }
 
+    /// `text` starts with the record, and may run on.
     fn add_record(&mut self, text: &str) -> Result<()> {
-        let Self { options, dialect, record, .. } = self;
+        let Self { options, dialect, record, starts_value, .. } = self;
         self.checks.check(dialect, record, text, self.columns.len())?;
         for (index, column) in self.columns.iter_mut().enumerate() {
-            let Some(column) = column else { continue };
-            let cell =
-                record.cells.get(index).map(|cell| dialect.text_of(cell, text)).unwrap_or_default();
-            let bare = trim(&cell);
-            if cell.is_empty()
-                || bare.is_empty() && column.kind != Kind::Text
-                || options.is_null(bare)
+            let (Some(column), cell) = (column, record.cells.get(index)) else { continue };
+            if let Some((onward, length)) = cell.and_then(|cell| cell.verbatim(text))
+                && starts_value[usize::from(onward[0])]
+                && column.push_plain(onward, length)
             {
-                column.push_null();
-            } else {
-                column.push(&cell)?;
+                continue;
             }
+            let cell = cell.map(|cell| dialect.text_of(cell, text));
+            add_cell(column, &cell.unwrap_or_default(), options)?;
         }
         Ok(())
     }
+}
+
+#[inline(never)]
+fn add_cell(column: &mut Column, cell: &str, options: &Options) -> Result<()> {
+    let bare = trim(cell);
+    if cell.is_empty() || bare.is_empty() && column.kind != Kind::Text || options.is_null(bare) {
+        column.push_null();
+        return Ok(());
+    }
+    column.push(cell)
 }
 
 impl Rows for Table {
@@ -118,17 +134,17 @@ impl Rows for Table {
         if !skip_to_line(cursor, self.options.skip_lines.unwrap_or(0) + 1) {
             return Ok(false);
         }
-        while let Some(text) =
-            self.dialect.read(cursor, &mut self.record).map_err(at_line(cursor.line))?
-        {
+        loop {
+            let onward = cursor.text;
+            let read = self.dialect.read(cursor, &mut self.record).map_err(at_line(cursor.line));
+            let Some(text) = read? else { return Ok(false) };
             let width = if self.awaits_header { 0 } else { self.columns.len() };
             if !self.dialect.is_blank(&self.record, text, width)
                 && !std::mem::take(&mut self.awaits_header)
             {
-                return self.add_record(text).map(|()| true).map_err(at_line(self.record.line));
+                return self.add_record(onward).map(|()| true).map_err(at_line(self.record.line));
             }
         }
-        Ok(false)
     }
 
     fn take(&mut self) -> Vec<Option<Array>> {

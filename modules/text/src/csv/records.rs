@@ -5,12 +5,13 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr2, memchr3};
+use memchr::memchr2;
 use tablesift::error::{Result, ScanError, error};
 
+use super::find::first_of;
 use crate::decoder::{Cursor, count_lines};
 use crate::options::Options;
-use crate::spelling::trim;
+use crate::spelling::{is_solid, trim};
 
 /// The punctuation of a file.
 #[derive(Clone, Copy)]
@@ -29,6 +30,17 @@ pub struct Cell {
     end: usize,
     pub is_quoted: bool,
     has_escapes: bool,
+}
+
+impl Cell {
+    /// The bytes of `text` from this cell on, and its length. Only if it is not empty, and has
+    /// nothing to unescape or to trim from its end.
+    #[inline(always)]
+    pub fn verbatim<'a>(&self, text: &'a str) -> Option<(&'a [u8], usize)> {
+        let (onward, length) = (text.as_bytes().get(self.start..)?, self.end - self.start);
+        let last = *onward.get(length.checked_sub(1)?)?;
+        (is_solid(last) && !self.has_escapes).then_some((onward, length))
+    }
 }
 
 /// One row of the file.
@@ -70,13 +82,14 @@ impl Dialect {
         cursor: &mut Cursor<'a>,
         record: &mut Record,
     ) -> Result<Option<&'a str>> {
-        let (bytes, mut start, mut has_quotes) = (cursor.text.as_bytes(), 0, false);
+        let (bytes, mut start, mut first_quote) = (cursor.text.as_bytes(), 0, None);
         record.cells.clear();
         (record.line, record.has_stray_quote) = (cursor.line, false);
         if bytes.is_empty() {
             return Ok(None);
         }
         let length = loop {
+            start = self.read_simple_cells(bytes, start, &mut record.cells);
             let opening = self.after_padding(bytes, start);
             let is_quoted = self.quote.is_some() && bytes.get(opening).copied() == self.quote;
             let quoted =
@@ -90,7 +103,7 @@ impl Dialect {
                     (Cell { start, end, is_quoted: false, has_escapes: false }, end)
                 }
             };
-            has_quotes |= is_quoted;
+            first_quote = first_quote.or(is_quoted.then_some(opening));
             record.cells.push(cell);
             match &bytes[end..] {
                 [byte, ..] if *byte == self.delimiter => start = end + 1,
@@ -103,13 +116,43 @@ impl Dialect {
         };
         let (text, rest) = cursor.text.split_at(length);
         cursor.text = rest;
-        cursor.line += if has_quotes { count_lines(text) } else { 1 };
+        cursor.line += first_quote.map_or(1, |at| count_lines(&text[at..]));
         Ok(Some(text))
     }
 
-    #[inline]
+    /// Takes cells for as long as a delimiter ends them, and they have no padding, escapes or line
+    /// ends. Gives where the next starts.
+    #[inline(never)]
+    fn read_simple_cells(&self, bytes: &[u8], mut at: usize, cells: &mut Vec<Cell>) -> usize {
+        let Self { delimiter, quote, escape, .. } = *self;
+        loop {
+            let Some(&first) = bytes.get(at) else { return at };
+            if matches!(first, b' ' | b'\t') && first != delimiter {
+                return at;
+            }
+            let is_quoted = Some(first) == quote;
+            let start = at + usize::from(is_quoted);
+            let end =
+                first_of([if is_quoted { first } else { delimiter }, b'\n', b'\r'], bytes, start);
+            let is_simple = match bytes[end..] {
+                [closing, next, ..] if is_quoted => {
+                    [closing, next] == [first, delimiter]
+                        && ![first, escape].contains(&delimiter)
+                        && (escape == first || !bytes[start..end].contains(&escape))
+                }
+                [next, ..] => next == delimiter && !is_quoted,
+                [] => false,
+            };
+            if !is_simple {
+                return at;
+            }
+            cells.push(Cell { start, end, is_quoted, has_escapes: false });
+            at = end + 1 + usize::from(is_quoted);
+        }
+    }
+
     fn unquoted_length(&self, bytes: &[u8]) -> usize {
-        memchr3(self.delimiter, b'\n', b'\r', bytes).unwrap_or(bytes.len())
+        first_of([self.delimiter, b'\n', b'\r'], bytes, 0)
     }
 
     #[inline]
@@ -127,14 +170,14 @@ impl Dialect {
         let (quote, start) = (bytes[opening], opening + 1);
         let (mut end, mut has_escapes) = (start, false);
         loop {
-            let Some(found) = memchr2(quote, self.escape, &bytes[end..]) else {
+            end = first_of([quote, quote, self.escape], bytes, end);
+            if end == bytes.len() {
                 return if is_last {
                     Err(bad_quote("a quote is never closed"))
                 } else {
                     Ok(Quoted::Incomplete)
                 };
-            };
-            end += found;
+            }
             if self.is_escape(&bytes[end..]) {
                 (end, has_escapes) = (end + 2, true);
             } else if bytes[end] == quote {

@@ -96,6 +96,43 @@ pub fn parse_clock(text: &str) -> Option<(i64, bool)> {
         .then_some((nanos % HALF_DAY + if is_late { HALF_DAY } else { 0 }, false))
 }
 
+/// `2026-03-04`, with an optional `T05:06:07` or ` 05:06:07`, fraction and `Z`: the quick, common case.
+#[inline]
+pub fn plain_moment(text: &[u8]) -> Option<Moment> {
+    #[inline(always)]
+    fn number(digits: &[u8]) -> Option<i64> {
+        let append =
+            |value, byte: &u8| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'));
+        digits.iter().try_fold(0, append)
+    }
+    let (date @ [_, _, _, _, b'-', _, _, b'-', _, _], time) = text.split_first_chunk::<10>()?
+    else {
+        return None;
+    };
+    let days = days_since_epoch(number(&date[..4])?, number(&date[5..7])?, number(&date[8..])?)?;
+    if time.is_empty() {
+        return Some(Moment { days, nanos: 0 });
+    }
+    let (clock @ [b'T' | b' ', _, _, b':', _, _, b':', _, _], rest) =
+        time.split_first_chunk::<9>()?
+    else {
+        return None;
+    };
+    let (hours @ ..24, minutes @ ..60, seconds @ ..60) =
+        (number(&clock[1..3])?, number(&clock[4..6])?, number(&clock[7..])?)
+    else {
+        return None;
+    };
+    let fraction = match rest.strip_suffix(b"Z").unwrap_or(rest) {
+        [] => 0,
+        [b'.', digits @ ..] if matches!(digits.len(), 1..=9) => {
+            number(digits)? * 10_i64.pow(9 - digits.len() as u32)
+        }
+        _ => return None,
+    };
+    Some(Moment { days, nanos: ((hours * 60 + minutes) * 60 + seconds) * 1_000_000_000 + fraction })
+}
+
 impl Written {
     pub fn parse(text: &str) -> Option<Self> {
         use Part::{Digits, Month};
@@ -150,7 +187,46 @@ impl Written {
 impl Moment {
     /// The count of `unit` nanoseconds since 1970, if that is whole and fits.
     pub fn in_units(&self, unit: i64) -> Option<i64> {
+        // Wider arithmetic is slow in wasm, and within 270 years of 1970 even nanoseconds fit.
+        if self.days.abs() < 100_000 {
+            let nanos = self.days * NANOS_PER_DAY + self.nanos;
+            return Some(nanos / unit).filter(|count| count * unit == nanos);
+        }
         let of_days = i128::from(self.days) * i128::from(NANOS_PER_DAY / unit);
         (self.nanos % unit == 0).then_some(of_days + i128::from(self.nanos / unit))?.try_into().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_path_agrees_with_the_general_one() {
+        let (mut random, mut quick) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let mut text = b"2024-02-28T23:50:19.012345678".to_vec();
+            text.truncate([10, 19, random.usize(..=29)][random.usize(..3)]);
+            text.extend(random.bool().then_some(b'Z'));
+            for _ in 0..random.usize(..4) {
+                let at = random.usize(..40);
+                if let Some(byte) = text.get_mut(at) {
+                    *byte = b"012345690-: TZ."[random.usize(..15)];
+                }
+            }
+            let Some(moment) = plain_moment(&text) else { continue };
+            let text = String::from_utf8_lossy(&text);
+            let general = Written::parse(&text).and_then(|written| written.moment(None));
+            let nanos =
+                i128::from(moment.days) * i128::from(NANOS_PER_DAY) + i128::from(moment.nanos);
+            for unit in [1, 1000, NANOS_PER_DAY] {
+                let count =
+                    Some(nanos / i128::from(unit)).filter(|_| nanos % i128::from(unit) == 0);
+                assert_eq!(moment.in_units(unit), count.and_then(|count| count.try_into().ok()));
+            }
+            assert!(general == Some(moment), "{text}");
+            quick += 1;
+        }
+        assert!(quick > 5000, "{quick}");
     }
 }

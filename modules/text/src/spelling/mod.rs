@@ -3,8 +3,8 @@
 mod date;
 mod number;
 
-pub use date::{DateOrder, Written, parse_clock};
-pub use number::{Number, plain_float, plain_integer};
+pub use date::{DateOrder, Written, parse_clock, plain_moment};
+pub use number::{Number, plain_float, plain_scaled};
 
 /// The conventions of one file.
 #[derive(Clone, Copy)]
@@ -18,11 +18,18 @@ pub fn parse_boolean(text: &str) -> Option<bool> {
     (is_true || text.eq_ignore_ascii_case("false")).then_some(is_true)
 }
 
+/// Whether text that starts or ends with this byte is sure to have no padding there.
+#[inline(always)]
+pub fn is_solid(byte: u8) -> bool {
+    // A no-break space is C2 A0.
+    byte > b' ' && byte != 0xC2 && byte != 0xA0
+}
+
 /// The text without the padding of aligned exports, or the end-of-file mark of DOS.
 #[inline]
 pub fn trim(text: &str) -> &str {
     match text.as_bytes() {
-        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => text,
+        [first, .., last] | [first @ last] if is_solid(*first) && is_solid(*last) => text,
         _ => text.trim_matches([' ', '\t', '\u{A0}', '\u{1A}']),
     }
 }

@@ -7,40 +7,67 @@ const EXACT_DIGITS: usize = 15;
 /// Programs print a double in up to this many.
 const PRINTED_DIGITS: usize = 17;
 
-/// An optional minus, then up to 18 digits without leading zeros: the quick, common case.
-#[inline]
-pub fn plain_integer(text: &[u8]) -> Option<i64> {
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    if matches!(digits, [] | [b'0', _, ..]) || digits.len() > 18 {
-        return None;
-    }
-    let value = append_digits(0, digits)?;
-    Some(if digits.len() < text.len() { -value } else { value })
+/// An optional minus, a whole part without leading zeros, and an optional fraction, in up to 18
+/// bytes after the sign: the quick, common case.
+struct Plain {
+    is_negative: bool,
+    /// Its digits, as one number.
+    digits: i64,
+    digit_count: usize,
+    fraction_digits: usize,
 }
 
-/// As [`plain_integer`], with an optional fraction. Both operands of its division are exact, so
-/// the result is correctly rounded.
-#[inline]
+impl Plain {
+    #[inline(always)]
+    fn parse(text: &[u8], separator: u8) -> Option<Self> {
+        let is_negative = text.first() == Some(&b'-');
+        let text = &text[usize::from(is_negative)..];
+        if text.len() > 18 {
+            return None;
+        }
+        let (mut digits, mut whole) = (0, text.len());
+        for (at, byte) in text.iter().enumerate() {
+            if byte.is_ascii_digit() {
+                digits = digits * 10 + i64::from(byte - b'0');
+            } else if *byte == separator && whole == text.len() {
+                whole = at;
+            } else {
+                return None;
+            }
+        }
+        if whole == 0 || whole > 1 && text[0] == b'0' {
+            return None;
+        }
+        let fraction_digits = (text.len() - whole).saturating_sub(1);
+        Some(Self { is_negative, digits, digit_count: whole + fraction_digits, fraction_digits })
+    }
+}
+
+const POWERS: [i64; 19] = {
+    let (mut powers, mut exponent) = ([1; 19], 1);
+    while exponent < 19 {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
+/// A [`Plain`] number times ten to the `scale`, if that is an integer of up to 18 digits.
+#[inline(always)]
+pub fn plain_scaled(text: &[u8], separator: u8, scale: i8) -> Option<i64> {
+    let plain = Plain::parse(text, separator)?;
+    let zeros = usize::try_from(scale).ok()?.checked_sub(plain.fraction_digits)?;
+    let value = (plain.digit_count + zeros <= 18).then(|| plain.digits * POWERS[zeros])?;
+    Some(if plain.is_negative { -value } else { value })
+}
+
+/// A [`Plain`] number that a double keeps. Both operands of its division are exact, so the result
+/// is correctly rounded.
+#[inline(always)]
 pub fn plain_float(text: &[u8], separator: u8) -> Option<f64> {
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    let (whole, fraction) = match digits.iter().position(|byte| *byte == separator) {
-        Some(point) => (&digits[..point], &digits[point + 1..]),
-        None => (digits, &[][..]),
-    };
-    if matches!(whole, [] | [b'0', _, ..]) || whole.len() + fraction.len() > EXACT_DIGITS {
-        return None;
-    }
-    let value = append_digits(append_digits(0, whole)?, fraction)? as f64 / POWERS[fraction.len()];
-    Some(if digits.len() < text.len() { -value } else { value })
-}
-
-#[inline]
-fn append_digits(value: i64, digits: &[u8]) -> Option<i64> {
-    digits.iter().try_fold(value, |value, byte| {
-        byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'))
-    })
+    let plain = Plain::parse(text, separator).filter(|plain| plain.digit_count <= EXACT_DIGITS)?;
+    let value = plain.digits as f64 / POWERS[plain.fraction_digits] as f64;
+    Some(if plain.is_negative { -value } else { value })
 }
 
 /// A number, and how it was written.
@@ -116,9 +143,18 @@ impl Number {
         Some(())
     }
 
+    pub fn is_negative(&self) -> bool {
+        self.canonical.starts_with('-')
+    }
+
     /// Whether it was written with neither a fraction nor an exponent.
     pub fn is_whole(&self) -> bool {
         self.fraction_digits == 0 && !self.has_exponent && !self.is_special
+    }
+
+    /// Whether it has so few digits that its nearest double is sure to keep them.
+    pub fn is_short(&self) -> bool {
+        self.whole_digits + self.fraction_digits <= EXACT_DIGITS && !self.has_exponent
     }
 
     /// The number times ten to the `scale`, if that is an integer.
@@ -135,7 +171,7 @@ impl Number {
     /// The nearest double, if that loses nothing that was written.
     pub fn lossless_float(&self) -> Option<f64> {
         let value: f64 = self.nearest()?;
-        if self.is_special {
+        if self.is_special || self.is_short() {
             return Some(value);
         }
         let significant = |text: &str| {
@@ -169,10 +205,33 @@ mod tests {
             let whole = random.i64(..) >> random.u32(4..64);
             let fraction = (random.u32(..) >> random.u32(..32)).to_string();
             let text = format!("{whole}.{fraction}");
-            assert_eq!(plain_integer(whole.to_string().as_bytes()), Some(whole));
+            assert_eq!(plain_scaled(whole.to_string().as_bytes(), b'.', 0), Some(whole));
             let fits = whole.unsigned_abs().to_string().len() + fraction.len() <= 15;
             assert_eq!(plain_float(text.as_bytes(), b'.'), text.parse().ok().filter(|_| fits));
         }
+    }
+
+    #[test]
+    fn quick_paths_agree_with_the_general_one() {
+        let (mut random, mut quick) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let piece = |_| random.choice(["0", "7", "19", "999999", ".", ",", "-", "e"]);
+            let text: String = (0..6).filter_map(piece).collect();
+            let (text, separator) =
+                (&text[..random.usize(..=text.len())], b".,"[random.usize(..2)]);
+            let general = Number::parse(text, separator).filter(|number| !number.has_leading_zero);
+            let scale = random.i8(-1..20);
+            if let Some(value) = plain_scaled(text.as_bytes(), separator, scale) {
+                let expected = general.as_ref().and_then(|number| number.scaled(scale));
+                assert_eq!(Some(value.into()), expected, "{text}");
+                quick += 1;
+            }
+            if let Some(value) = plain_float(text.as_bytes(), separator) {
+                let expected = general.and_then(|number| number.lossless_float());
+                assert_eq!(Some(value.to_bits()), expected.map(f64::to_bits), "{text}");
+            }
+        }
+        assert!(quick > 5000, "{quick}");
     }
 
     #[test]
