@@ -164,7 +164,7 @@ impl Column {
     /// spell a value in its most common way. Gives whether it did.
     #[inline(always)]
     pub fn push_plain(&mut self, onward: &[u8], length: usize) -> bool {
-        let (text, separator) = (&onward[..length], self.spelling.decimal_separator);
+        let separator = self.spelling.decimal_separator;
         let stored = match self.kind {
             Kind::Text => {
                 push_first::<48>(&mut self.array.values, onward, length);
@@ -172,10 +172,14 @@ impl Column {
                 self.end_value(true);
                 return true;
             }
-            Kind::Exact(least, greatest, scale) => plain_scaled(text, separator, scale)
+            Kind::Exact(least, greatest, scale) => plain_scaled(onward, length, separator, scale)
                 .filter(|value| (least..=greatest).contains(&i128::from(*value))),
-            Kind::Double => plain_float(text, separator).map(|value| value.to_bits() as i64),
-            Kind::Instant(unit) => plain_moment(text).and_then(|moment| moment.in_units(unit)),
+            Kind::Double => {
+                plain_float(onward, length, separator).map(|value| value.to_bits() as i64)
+            }
+            Kind::Instant(unit) => {
+                plain_moment(&onward[..length]).and_then(|moment| moment.in_units(unit))
+            }
             _ => None,
         };
         let Some(stored) = stored else { return false };

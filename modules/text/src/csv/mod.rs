@@ -2,8 +2,8 @@
 
 mod describe;
 mod dialect;
-mod find;
 mod layout;
+mod marks;
 mod records;
 
 use arrow_schema::Fields;

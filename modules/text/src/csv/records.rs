@@ -4,11 +4,12 @@
 //! behind padding.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use memchr::memchr2;
 use tablesift::error::{Result, ScanError, error};
 
-use super::find::first_of;
+use super::marks::Marks;
 use crate::decoder::{Cursor, count_lines};
 use crate::options::Options;
 use crate::spelling::{is_solid, trim};
@@ -89,7 +90,13 @@ impl Dialect {
             return Ok(None);
         }
         let length = loop {
-            start = self.read_simple_cells(bytes, start, &mut record.cells);
+            start = match self.read_simple_cells(bytes, start, &mut record.cells) {
+                Continue(next) => next,
+                Break(length) => {
+                    record.is_terminated = true;
+                    break length;
+                }
+            };
             let opening = self.after_padding(bytes, start);
             let is_quoted = self.quote.is_some() && bytes.get(opening).copied() == self.quote;
             let quoted =
@@ -120,39 +127,58 @@ impl Dialect {
         Ok(Some(text))
     }
 
-    /// Takes cells for as long as a delimiter ends them, and they have no padding, escapes or line
-    /// ends. Gives where the next starts.
+    /// Takes cells for as long as they have no padding, escapes, inner quotes or line ends. Gives
+    /// where the next cell starts, or breaks with where the next record does.
     #[inline(never)]
-    fn read_simple_cells(&self, bytes: &[u8], mut at: usize, cells: &mut Vec<Cell>) -> usize {
+    fn read_simple_cells(
+        &self,
+        bytes: &[u8],
+        mut at: usize,
+        cells: &mut Vec<Cell>,
+    ) -> ControlFlow<usize, usize> {
         let Self { delimiter, quote, escape, .. } = *self;
+        if quote == Some(delimiter) || escape == delimiter {
+            return Continue(at);
+        }
+        let mut marks =
+            Marks::new([delimiter, quote.unwrap_or(delimiter), b'\n', b'\r'], bytes, at);
         loop {
-            let Some(&first) = bytes.get(at) else { return at };
+            let Some(&first) = bytes.get(at) else { return Continue(at) };
             if matches!(first, b' ' | b'\t') && first != delimiter {
-                return at;
+                return Continue(at);
             }
-            let is_quoted = Some(first) == quote;
-            let start = at + usize::from(is_quoted);
-            let end =
-                first_of([if is_quoted { first } else { delimiter }, b'\n', b'\r'], bytes, start);
-            let is_simple = match bytes[end..] {
-                [closing, next, ..] if is_quoted => {
-                    [closing, next] == [first, delimiter]
-                        && ![first, escape].contains(&delimiter)
-                        && (escape == first || !bytes[start..end].contains(&escape))
+            let mut after = marks.take();
+            let mut cell = Cell { start: at, end: after, is_quoted: false, has_escapes: false };
+            if Some(first) == quote {
+                cell = Cell { start: at + 1, end: marks.take(), is_quoted: true, ..cell };
+                while bytes.get(cell.end) == Some(&delimiter) {
+                    cell.end = marks.take();
                 }
-                [next, ..] => next == delimiter && !is_quoted,
-                [] => false,
-            };
-            if !is_simple {
-                return at;
+                after = marks.take();
+                if after != cell.end + 1
+                    || bytes[cell.end] != first
+                    || escape != first && bytes[cell.start..cell.end].contains(&escape)
+                {
+                    return Continue(at);
+                }
             }
-            cells.push(Cell { start, end, is_quoted, has_escapes: false });
-            at = end + 1 + usize::from(is_quoted);
+            if bytes.get(after) == Some(&delimiter) {
+                cells.push(cell);
+                at = after + 1;
+                continue;
+            }
+            let line_end = match bytes[after..] {
+                [b'\n', ..] => 1,
+                [b'\r', b'\n', ..] => 2,
+                _ => return Continue(at),
+            };
+            cells.push(cell);
+            return Break(after + line_end);
         }
     }
 
     fn unquoted_length(&self, bytes: &[u8]) -> usize {
-        first_of([self.delimiter, b'\n', b'\r'], bytes, 0)
+        Marks::new([self.delimiter, self.delimiter, b'\n', b'\r'], bytes, 0).take()
     }
 
     #[inline]
@@ -170,7 +196,7 @@ impl Dialect {
         let (quote, start) = (bytes[opening], opening + 1);
         let (mut end, mut has_escapes) = (start, false);
         loop {
-            end = first_of([quote, quote, self.escape], bytes, end);
+            end = Marks::new([quote, quote, self.escape, self.escape], bytes, end).take();
             if end == bytes.len() {
                 return if is_last {
                     Err(bad_quote("a quote is never closed"))

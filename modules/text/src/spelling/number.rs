@@ -18,29 +18,63 @@ struct Plain {
 }
 
 impl Plain {
+    /// Reads the first `length` bytes of `onward`.
     #[inline(always)]
-    fn parse(text: &[u8], separator: u8) -> Option<Self> {
-        let is_negative = text.first() == Some(&b'-');
-        let text = &text[usize::from(is_negative)..];
-        if text.len() > 18 {
+    fn parse(onward: &[u8], length: usize, separator: u8) -> Option<Self> {
+        let is_negative = onward.first() == Some(&b'-');
+        let (text, length) =
+            (&onward[usize::from(is_negative)..], length.checked_sub(is_negative.into())?);
+        let (digits, whole) = match (text.first_chunk(), length) {
+            (Some(eight), 1..=8) => read_short(u64::from_le_bytes(*eight), length, separator)?,
+            _ => read_long(&text[..length], separator)?,
+        };
+        if whole == 0 || (whole > 1) & (text[0] == b'0') {
             return None;
         }
-        let (mut digits, mut whole) = (0, text.len());
-        for (at, byte) in text.iter().enumerate() {
-            if byte.is_ascii_digit() {
-                digits = digits * 10 + i64::from(byte - b'0');
-            } else if *byte == separator && whole == text.len() {
-                whole = at;
-            } else {
-                return None;
-            }
-        }
-        if whole == 0 || whole > 1 && text[0] == b'0' {
-            return None;
-        }
-        let fraction_digits = (text.len() - whole).saturating_sub(1);
+        let fraction_digits = (length - whole).saturating_sub(1);
         Some(Self { is_negative, digits, digit_count: whole + fraction_digits, fraction_digits })
     }
+}
+
+/// The digits of `text` as one number, and how many come before its one, optional `separator`.
+fn read_long(text: &[u8], separator: u8) -> Option<(i64, usize)> {
+    if text.len() > 18 {
+        return None;
+    }
+    let (mut digits, mut whole) = (0, text.len());
+    for (at, byte) in text.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = digits * 10 + i64::from(byte - b'0');
+        } else if *byte == separator && whole == text.len() {
+            whole = at;
+        } else {
+            return None;
+        }
+    }
+    Some((digits, whole))
+}
+
+/// [`read_long`] of the low `length` bytes of `word`. It has no loop, whose end the processor could
+/// not predict.
+#[inline(always)]
+fn read_short(word: u64, length: usize, separator: u8) -> Option<(i64, usize)> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    // Each digit becomes its value, with the last in the top byte and zeros before the first.
+    let (mut digits, mut whole) = ((word ^ (ONES * 0x30)) << (64 - 8 * length), length);
+    let above_nine = (digits.wrapping_add(ONES * 0x76) | digits) & ONES << 7;
+    if above_nine != 0 {
+        let point = above_nine.trailing_zeros() - 7;
+        if !above_nine.is_power_of_two() || (digits >> point) as u8 != separator ^ 0x30 {
+            return None;
+        }
+        let before = (1 << point) - 1;
+        digits = digits & !before << 8 | (digits & before) << 8;
+        whole = length + point as usize / 8 - 8;
+    }
+    // Neighbours are joined: into twos, fours, then all eight.
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some(((digits & 0xFFFF_FFFF) as i64 * 10_000 + (digits >> 32) as i64, whole))
 }
 
 const POWERS: [i64; 19] = {
@@ -54,8 +88,8 @@ const POWERS: [i64; 19] = {
 
 /// A [`Plain`] number times ten to the `scale`, if that is an integer of up to 18 digits.
 #[inline(always)]
-pub fn plain_scaled(text: &[u8], separator: u8, scale: i8) -> Option<i64> {
-    let plain = Plain::parse(text, separator)?;
+pub fn plain_scaled(onward: &[u8], length: usize, separator: u8, scale: i8) -> Option<i64> {
+    let plain = Plain::parse(onward, length, separator)?;
     let zeros = usize::try_from(scale).ok()?.checked_sub(plain.fraction_digits)?;
     let value = (plain.digit_count + zeros <= 18).then(|| plain.digits * POWERS[zeros])?;
     Some(if plain.is_negative { -value } else { value })
@@ -64,8 +98,9 @@ pub fn plain_scaled(text: &[u8], separator: u8, scale: i8) -> Option<i64> {
 /// A [`Plain`] number that a double keeps. Both operands of its division are exact, so the result
 /// is correctly rounded.
 #[inline(always)]
-pub fn plain_float(text: &[u8], separator: u8) -> Option<f64> {
-    let plain = Plain::parse(text, separator).filter(|plain| plain.digit_count <= EXACT_DIGITS)?;
+pub fn plain_float(onward: &[u8], length: usize, separator: u8) -> Option<f64> {
+    let plain = Plain::parse(onward, length, separator)
+        .filter(|plain| plain.digit_count <= EXACT_DIGITS)?;
     let value = plain.digits as f64 / POWERS[plain.fraction_digits] as f64;
     Some(if plain.is_negative { -value } else { value })
 }
@@ -205,9 +240,15 @@ mod tests {
             let whole = random.i64(..) >> random.u32(4..64);
             let fraction = (random.u32(..) >> random.u32(..32)).to_string();
             let text = format!("{whole}.{fraction}");
-            assert_eq!(plain_scaled(whole.to_string().as_bytes(), b'.', 0), Some(whole));
+            assert_eq!(
+                plain_scaled(text.as_bytes(), whole.to_string().len(), b'.', 0),
+                Some(whole)
+            );
             let fits = whole.unsigned_abs().to_string().len() + fraction.len() <= 15;
-            assert_eq!(plain_float(text.as_bytes(), b'.'), text.parse().ok().filter(|_| fits));
+            assert_eq!(
+                plain_float(text.as_bytes(), text.len(), b'.'),
+                text.parse().ok().filter(|_| fits)
+            );
         }
     }
 
@@ -215,23 +256,23 @@ mod tests {
     fn quick_paths_agree_with_the_general_one() {
         let (mut random, mut quick) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..50_000 {
-            let piece = |_| random.choice(["0", "7", "19", "999999", ".", ",", "-", "e"]);
-            let text: String = (0..6).filter_map(piece).collect();
+            let piece = |_| random.choice(["0", "7", "19", "999999", ".", ",", "-", ":", "/"]);
+            let onward: String = (0..8).filter_map(piece).collect();
             let (text, separator) =
-                (&text[..random.usize(..=text.len())], b".,"[random.usize(..2)]);
+                (&onward[..random.usize(..=onward.len())], b".,"[random.usize(..2)]);
             let general = Number::parse(text, separator).filter(|number| !number.has_leading_zero);
             let scale = random.i8(-1..20);
-            if let Some(value) = plain_scaled(text.as_bytes(), separator, scale) {
+            if let Some(value) = plain_scaled(onward.as_bytes(), text.len(), separator, scale) {
                 let expected = general.as_ref().and_then(|number| number.scaled(scale));
                 assert_eq!(Some(value.into()), expected, "{text}");
                 quick += 1;
             }
-            if let Some(value) = plain_float(text.as_bytes(), separator) {
+            if let Some(value) = plain_float(onward.as_bytes(), text.len(), separator) {
                 let expected = general.and_then(|number| number.lossless_float());
                 assert_eq!(Some(value.to_bits()), expected.map(f64::to_bits), "{text}");
             }
         }
-        assert!(quick > 5000, "{quick}");
+        assert!(quick > 3000, "{quick}");
     }
 
     #[test]
