@@ -6,6 +6,8 @@ mod parquet;
 
 use std::rc::Rc;
 
+#[doc(hidden)]
+pub use self::parquet::unpack;
 use crate::error::{Result, ScanError, error, fail};
 use crate::source::{File, Host, Pending, Reader, Source};
 

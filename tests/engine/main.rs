@@ -1,4 +1,4 @@
-//! The Rust side's tests. `filter` and `kernels` also run in the browser, on the vector kernels.
+//! The Rust side's tests. `filter`, `kernels` and `unpacking` also run in the browser, on vectors.
 
 #![allow(clippy::unwrap_used)]
 
@@ -13,6 +13,7 @@ mod parquet_pruning;
 #[cfg(not(target_arch = "wasm32"))]
 mod parquet_reading;
 mod support;
+mod unpacking;
 
 #[cfg(target_arch = "wasm32")]
 wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);

@@ -22,6 +22,7 @@ use std::rc::Rc;
 use futures::TryStreamExt;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader};
 
+pub use self::encoding::bits::unpack;
 use self::planner::Planner;
 use self::schema::Layout;
 use crate::error::{Result, ScanError, error, fail};

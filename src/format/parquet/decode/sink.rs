@@ -13,7 +13,7 @@ use parquet::basic::Encoding;
 
 use super::cursor::{Cursor, plain_values};
 use super::form::{Form, resize_integers};
-use super::values::{Values, View};
+use super::values::{Slots, Values, View};
 use crate::error::{Result, error, fail};
 use crate::format::parquet::encoding::corrupt;
 use crate::format::parquet::page::StoredPage;
@@ -33,6 +33,7 @@ pub struct Sink {
     dictionary_page: Option<Arc<StoredPage>>,
     /// The entries of that page, converted and checked, once a key has needed them.
     dictionary: Values,
+    slots: Option<Slots>,
     /// The same as an array. Batches share it, so that it is sent to the host once.
     dictionary_array: Option<ArrayRef>,
     values: Values,
@@ -49,6 +50,7 @@ impl Sink {
             data_type,
             dictionary_page: page,
             dictionary: Values::new(form.width, 0, 0),
+            slots: None,
             dictionary_array: None,
             values: Values::new(form.width, 0, 0),
             has_plain_values: false,
@@ -67,7 +69,10 @@ impl Sink {
         if matches!(self.data_type, DataType::Dictionary(..)) {
             self.keys = Some(Values::new(Some(4), 0, rows * 4));
         } else {
-            self.values = Values::new(self.form.width, rows, self.last_size + self.last_size / 8);
+            // A corrupt width must not set much aside.
+            let least = rows * self.form.width.unwrap_or(8).min(16);
+            let size = least.max(self.last_size + self.last_size / 8);
+            self.values = Values::new(self.form.width, rows, size);
         }
         self.has_plain_values = false;
     }
@@ -118,9 +123,10 @@ impl Sink {
             return Ok(());
         }
         self.load_dictionary()?;
-        match &mut self.keys {
-            Some(kept) => kept.push_all(view_of(keys)),
-            None => self.values.push_picked(self.dictionary.view(), keys),
+        match (&mut self.keys, &self.slots) {
+            (Some(kept), _) => kept.push_all(view_of(keys)),
+            (_, Some(slots)) => self.values.push_slots(slots, keys),
+            _ => self.values.push_picked(self.dictionary.view(), keys),
         }
     }
 
@@ -135,7 +141,7 @@ impl Sink {
         let mut entries = Values::new(self.form.width, count, 0);
         self.form.convert(stored, None, &mut entries)?;
         self.form.check(&entries)?;
-        self.dictionary = entries;
+        (self.slots, self.dictionary) = (Slots::of(entries.view()), entries);
         Ok(())
     }
 

@@ -42,12 +42,57 @@ impl<'a> View<'a> {
     }
 }
 
+/// Short values of varying size, each in a slot that is copied whole and ends with its length.
+/// Most dictionaries of text are such, and this takes a third of the time of picking from a view.
+pub struct Slots {
+    slots: Vec<[u8; SLACK]>,
+    longest: usize,
+}
+
+impl Slots {
+    /// More would not stay in the processor's cache.
+    const MOST: usize = 4096;
+
+    /// The slots of `values`, if they are few and short enough.
+    pub fn of(values: View) -> Option<Self> {
+        if !matches!(values, View::Variable { .. }) || values.count() > Self::MOST {
+            return None;
+        }
+        let (mut slots, mut longest) = (vec![[0; SLACK]; values.count()], 0);
+        for (index, [bytes @ .., length]) in slots.iter_mut().enumerate() {
+            let value = values.get(index);
+            bytes.get_mut(..value.len())?.copy_from_slice(value);
+            (*length, longest) = (value.len() as u8, longest.max(value.len()));
+        }
+        Some(Self { slots, longest })
+    }
+
+    /// Copies the picked values and notes their ends, as [`measure`] does. Gives their total size.
+    #[inline(never)]
+    fn gather(
+        &self,
+        picks: &[u32],
+        start: u32,
+        ends: &mut [u32],
+        output: &mut [u8],
+    ) -> Option<usize> {
+        let mut size = 0;
+        for (pick, end) in picks.iter().zip(ends) {
+            let slot = self.slots.get(*pick as usize)?;
+            copy(slot, output.get_mut(size..size + SLACK)?, SLACK);
+            size += usize::from(slot[SLACK - 1]);
+            *end = start + size as u32;
+        }
+        Some(size)
+    }
+}
+
 /// A growing run of values.
 pub struct Values {
     /// The bytes of each value, unless they vary.
     width: Option<usize>,
     count: usize,
-    /// How many of `bytes` are values. [`SLACK`] more follow them.
+    /// How many of `bytes` are values. At least [`SLACK`] more follow them.
     size: usize,
     bytes: MutableBuffer,
     /// If values vary, where each starts and the last ends, as `u32`.
@@ -85,7 +130,7 @@ impl Values {
             fail!(Overflow, "one batch holds more than 2^31 bytes");
         }
         (self.count, self.size) = (self.count + count, start + size as usize);
-        self.bytes.resize(self.size + SLACK, 0);
+        self.bytes.resize(self.bytes.len().max(self.size + SLACK), 0);
         Ok(&mut self.bytes.as_slice_mut()[start..])
     }
 
@@ -125,6 +170,17 @@ impl Values {
             }
         };
         in_range.ok_or_else(|| corrupt("dictionary keys"))
+    }
+
+    /// As [`Self::push_picked`], for values that vary.
+    pub fn push_slots(&mut self, from: &Slots, picks: &[u32]) -> Result<()> {
+        let (start, first) = (self.size, self.offsets.len() / 4);
+        self.grow(picks.len(), picks.len() as u64 * from.longest as u64)?;
+        self.offsets.resize((first + picks.len()) * 4, 0);
+        let ends = &mut self.offsets.typed_data_mut()[first..];
+        let size = from.gather(picks, start as u32, ends, &mut self.bytes[start..]);
+        self.size = start + size.ok_or_else(|| corrupt("dictionary keys"))?;
+        Ok(())
     }
 
     /// Makes a slot for each bit of `validity`, which has a set bit for each value.

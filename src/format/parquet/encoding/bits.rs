@@ -9,19 +9,66 @@ const WIDEST_LOAD: usize = 56;
 pub trait Number: Copy {
     /// The low bits of `number`.
     fn truncate(number: u64) -> Self;
+
+    /// Unpacks some of the first `groups` with vector instructions, if it can. Gives how many.
+    fn unpack_vectors(_bytes: &[u8], _width: usize, _groups: &mut [[Self; 8]]) -> usize {
+        0
+    }
 }
 
-macro_rules! numbers {
-    ($($type:ty),*) => {$(
-        impl Number for $type {
-            #[inline(always)]
-            fn truncate(number: u64) -> Self {
-                number as Self
-            }
-        }
-    )*};
+impl Number for u8 {
+    fn truncate(number: u64) -> Self {
+        number as Self
+    }
 }
-numbers!(u8, u32, u64);
+
+impl Number for u32 {
+    fn truncate(number: u64) -> Self {
+        number as Self
+    }
+
+    /// Each lane is given the four bytes that its number starts in. Lanes cannot be shifted by
+    /// different amounts, so a multiplication first moves every number to bit 7.
+    #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+    fn unpack_vectors(mut bytes: &[u8], width: usize, groups: &mut [[Self; 8]]) -> usize {
+        use std::arch::wasm32::*;
+        if width > 25 {
+            return 0;
+        }
+        let (middle, mask) = (width / 2 % 16, u32x4_splat((1 << width) - 1));
+        // The second four numbers start in byte `middle`, at its bit 0 or 4.
+        let plan = |first_bit: usize| {
+            let bit = |lane: usize| (first_bit + lane * width) as u32;
+            let places = |lane| bit(lane) / 8 * 0x0101_0101 + 0x0302_0100;
+            let factor = |lane| 0x80 >> (bit(lane) % 8);
+            (
+                u32x4(places(0), places(1), places(2), places(3)),
+                u32x4(factor(0), factor(1), factor(2), factor(3)),
+            )
+        };
+        let (low, high, mut done) = (plan(0), plan(width % 2 * 4), 0);
+        for group in groups {
+            let Some(window) = bytes.first_chunk::<32>() else { break };
+            let mut unpack_four = |from: usize, (places, factors): (v128, v128), to: usize| {
+                // SAFETY: `from` is below 16, so sixteen bytes of the window follow it.
+                let packed = unsafe { v128_load(window.as_ptr().add(from).cast()) };
+                let lanes = u32x4_shr(u32x4_mul(u8x16_swizzle(packed, places), factors), 7);
+                // SAFETY: `to` is 0 or 4, so four numbers of the group follow it.
+                unsafe { v128_store(group.as_mut_ptr().add(to).cast(), v128_and(lanes, mask)) };
+            };
+            unpack_four(0, low, 0);
+            unpack_four(middle, high, 4);
+            (bytes, done) = (&bytes[width..], done + 1);
+        }
+        done
+    }
+}
+
+impl Number for u64 {
+    fn truncate(number: u64) -> Self {
+        number
+    }
+}
 
 /// The first `N` bytes, with zeros for any that are missing.
 #[inline(always)]
@@ -47,7 +94,10 @@ pub fn unpack<T: Number>(bytes: &[u8], width: usize, first: usize, mut output: &
         let mut done = 0;
         if bit.is_multiple_of(8) && width <= WIDEST_LOAD {
             // Eight numbers fill `width` whole bytes.
-            for group in output.as_chunks_mut::<8>().0 {
+            let groups = output.as_chunks_mut::<8>().0;
+            let vectors = T::unpack_vectors(rest, width, groups);
+            (rest, done) = (&rest[vectors * width..], vectors * 8);
+            for group in &mut groups[vectors..] {
                 let Some(window) = rest.first_chunk::<72>() else { break };
                 macro_rules! each {
                     ($($index:literal)*) => {$(
@@ -101,21 +151,6 @@ pub fn ranks(bits: &BooleanBuffer) -> Vec<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn unpacking_matches_reading_bit_by_bit() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for width in (0..=64).cycle().take(650) {
-            let (first, count) = (random.usize(..20), random.usize(..200));
-            let bytes: Vec<u8> =
-                (0..((first + count) * width).div_ceil(8)).map(|_| random.u8(..)).collect();
-            let bit = |at: usize| u64::from(bytes[at / 8] >> (at % 8) & 1);
-            let number = |index| (0..width).map(|at| bit(index * width + at) << at).sum();
-            let mut found = vec![0_u64; count];
-            unpack(&bytes, width, first, &mut found);
-            assert_eq!(found, (first..first + count).map(number).collect::<Vec<u64>>());
-        }
-    }
 
     #[test]
     fn levels_become_bits_and_ranks() {
