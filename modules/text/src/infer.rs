@@ -5,7 +5,9 @@ use std::sync::Arc;
 use arrow_schema::{DataType, TimeUnit};
 use tablesift::plain::quote;
 
-use crate::spelling::{DateOrder, Number, Spelling, Written, parse_boolean, trim};
+use crate::spelling::{
+    DateOrder, Number, Spelling, Written, parse_boolean, plain_digits, plain_moment, trim,
+};
 
 /// A column that has shown this many values, most of them words, needs no closer look.
 const ENOUGH_WORDS: usize = 50;
@@ -29,8 +31,15 @@ struct Numbers {
 }
 
 impl Numbers {
-    fn add(&mut self, number: &Number) {
+    fn add_digits(&mut self, whole_digits: usize, fraction_digits: usize) {
         self.count += 1;
+        self.has_non_whole |= fraction_digits > 0;
+        self.whole_digits = self.whole_digits.max(whole_digits);
+        self.fraction_digits = self.fraction_digits.max(fraction_digits);
+    }
+
+    fn add(&mut self, number: &Number) {
+        self.add_digits(number.whole_digits, number.fraction_digits);
         self.with_plus += usize::from(number.has_plus);
         self.with_spaces += usize::from(number.group_mark == Some(' '));
         self.specials += usize::from(number.is_special);
@@ -39,8 +48,6 @@ impl Numbers {
         self.has_exponent |= number.has_exponent;
         self.has_lossy_float |= !number.is_short() && number.lossless_float().is_none();
         self.has_thousands_mark |= matches!(number.group_mark, Some('.' | ','));
-        self.whole_digits = self.whole_digits.max(number.whole_digits);
-        self.fraction_digits = self.fraction_digits.max(number.fraction_digits);
         if number.is_whole()
             && (number.whole_digits > 18 || self.range.0 == 0 && number.is_negative())
         {
@@ -149,6 +156,9 @@ impl Evidence {
     /// Notes a cell, which may hold any kind of value.
     pub fn add_cell(&mut self, text: &str, line: u64) {
         self.add(text, line, |this| {
+            if plain_moment(text.as_bytes()).is_some() {
+                return this.note_date(text);
+            }
             let is_boolean = parse_boolean(text).is_some();
             this.booleans += usize::from(is_boolean);
             let [with_point, with_comma] =
@@ -179,6 +189,10 @@ impl Evidence {
 
     fn note_number(&mut self, text: &str, separator: u8) -> bool {
         let numbers = &mut self.numbers[usize::from(separator == b',')];
+        if let Some((whole_digits, fraction_digits)) = plain_digits(text, separator) {
+            numbers.add_digits(whole_digits, fraction_digits);
+            return true;
+        }
         Number::parse(text, separator).map(|number| numbers.add(&number)).is_some()
     }
 

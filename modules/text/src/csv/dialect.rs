@@ -20,7 +20,11 @@ fn announced_delimiter(text: &str) -> Option<u8> {
 fn with_best_quoting(sample: Cursor, delimiter: u8, options: &Options) -> (Dialect, Preview) {
     let usual = Dialect { delimiter, ..Dialect::of(options) };
     let mut best = (usual, Preview::new(sample, &usual));
-    let backslashed = (options.escape.is_none() && sample.text.contains("\\\""))
+    let has_backslashes = || {
+        memchr::memchr_iter(b'\\', sample.text.as_bytes())
+            .any(|at| sample.text[at..].starts_with("\\\""))
+    };
+    let backslashed = (options.escape.is_none() && best.1.faults > 0 && has_backslashes())
         .then_some(Dialect { escape: b'\\', ..usual });
     // Many programs write tabs without any quoting.
     let unquoted =

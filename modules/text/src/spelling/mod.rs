@@ -4,7 +4,7 @@ mod date;
 mod number;
 
 pub use date::{DateOrder, Written, parse_clock, plain_moment};
-pub use number::{Number, plain_float, plain_scaled};
+pub use number::{Number, plain_digits, plain_float, plain_scaled};
 
 /// The conventions of one file.
 #[derive(Clone, Copy)]

@@ -105,6 +105,13 @@ pub fn plain_float(onward: &[u8], length: usize, separator: u8) -> Option<f64> {
     Some(if plain.is_negative { -value } else { value })
 }
 
+/// How many whole and fraction digits a [`Plain`] number has, if it has no sign and a double keeps it.
+pub fn plain_digits(text: &str, separator: u8) -> Option<(usize, usize)> {
+    let plain = Plain::parse(text.as_bytes(), text.len(), separator)?;
+    (!plain.is_negative && plain.digit_count <= EXACT_DIGITS)
+        .then_some((plain.digit_count - plain.fraction_digits, plain.fraction_digits))
+}
+
 /// A number, and how it was written.
 #[derive(Default)]
 pub struct Number {
@@ -261,6 +268,10 @@ mod tests {
             let (text, separator) =
                 (&onward[..random.usize(..=onward.len())], b".,"[random.usize(..2)]);
             let general = Number::parse(text, separator).filter(|number| !number.has_leading_zero);
+            if let Some(digits) = plain_digits(text, separator) {
+                let counts = |number: &Number| (number.whole_digits, number.fraction_digits);
+                assert_eq!(Some(digits), general.as_ref().map(counts), "{text}");
+            }
             let scale = random.i8(-1..20);
             if let Some(value) = plain_scaled(onward.as_bytes(), text.len(), separator, scale) {
                 let expected = general.as_ref().and_then(|number| number.scaled(scale));
