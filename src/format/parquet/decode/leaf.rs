@@ -63,6 +63,8 @@ impl LeafReader {
         while let Some(page) = self.pages.front().filter(|page| page.rows.start < rows.end()) {
             let (page, open) = (page.clone(), self.open.take());
             if rows.within(page.rows.clone()).next().is_some() {
+                scratch.bytes_handled +=
+                    open.as_ref().map_or(page.stored.header.size as u64, |_| 0);
                 let mut open = open.map_or_else(|| self.open_page(&page), Ok)?;
                 while self.read_block(&mut open, rows, scratch)? {}
                 if open.entries_left > 0 && open.next_row < page.rows.end {
@@ -116,6 +118,7 @@ impl LeafReader {
             return Ok(false);
         }
         page.entries_left -= entries;
+        scratch.bytes_handled += entries as u64 * 4;
         let values = self.read_definition(page, entries, &mut picks)?;
         self.sink.take(&mut page.values, values, picks.as_deref(), scratch)?;
         Ok(true)

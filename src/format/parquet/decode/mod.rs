@@ -28,6 +28,8 @@ use crate::query::types::child_fields;
 use crate::query::{Column, Plan};
 
 const BATCH_BYTES: f64 = (4 << 20) as f64;
+/// About how much is decompressed and decoded before the host may have a turn.
+const STRETCH_BYTES: u64 = 512 << 10;
 const MOST_BATCH_ROWS: usize = 65_536;
 
 /// How to decode one of a plan's columns.
@@ -88,8 +90,9 @@ impl Recipe {
 pub struct Decoder {
     columns: Vec<(Rc<Recipe>, Vec<LeafReader>)>,
     rows: RowSet,
-    /// Rows before this one have been given.
-    next_row: usize,
+    /// The rows of the batch under way, and its arrays so far.
+    batch: RowSet,
+    arrays: Vec<ArrayRef>,
     batch_rows: usize,
     scratch: Scratch,
 }
@@ -106,29 +109,53 @@ impl Decoder {
         // Even batches, not full ones and a sliver.
         let batch_rows = rows.len().div_ceil(rows.len().div_ceil(batch_rows).max(1));
         let columns = recipes.into_iter().map(|recipe| (recipe.clone(), recipe.readers(pages)));
-        let (columns, scratch) = (columns.collect(), Scratch::default());
-        Ok(Self { columns, rows: rows.clone(), next_row: 0, batch_rows, scratch })
+        let mut decoder = Self {
+            columns: columns.collect(),
+            rows: rows.clone(),
+            batch: RowSet::default(),
+            arrays: Vec::new(),
+            batch_rows,
+            scratch: Scratch::default(),
+        };
+        decoder.batch = decoder.rows_from(0);
+        Ok(decoder)
     }
 
-    /// The next batch: its row count, and an array for each column.
-    pub fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
+    /// The rows of the batch that starts at row `first`, or after it.
+    fn rows_from(&self, first: usize) -> RowSet {
         let mut rows = RowSet::default();
-        for range in self.rows.within(self.next_row..self.rows.end()) {
+        for range in self.rows.within(first..self.rows.end()) {
             rows.push(range.start..range.end.min(range.start + self.batch_rows - rows.len()));
             if rows.len() == self.batch_rows {
                 break;
             }
         }
-        if rows.is_empty() {
+        rows
+    }
+
+    /// Does a short stretch of the next batch's work. Gives whether any is left.
+    pub fn work_ahead(&mut self) -> Result<bool> {
+        self.scratch.bytes_handled = 0;
+        for (recipe, leaves) in &mut self.columns[self.arrays.len()..] {
+            if self.batch.is_empty() || self.scratch.bytes_handled >= STRETCH_BYTES {
+                return Ok(!self.batch.is_empty());
+            }
+            let read =
+                leaves.iter_mut().try_for_each(|leaf| leaf.read(&self.batch, &mut self.scratch));
+            let array = read.and_then(|()| recipe.shape.assemble(leaves));
+            self.arrays.push(array.map_err(in_column(&recipe.name))?);
+        }
+        Ok(false)
+    }
+
+    /// The next batch: its row count, and an array for each column.
+    pub fn next_batch(&mut self) -> Result<Option<(usize, Vec<ArrayRef>)>> {
+        if self.batch.is_empty() {
             return Ok(None);
         }
-        self.next_row = rows.end();
-        let mut arrays = Vec::with_capacity(self.columns.len());
-        for (recipe, leaves) in &mut self.columns {
-            let read = leaves.iter_mut().try_for_each(|leaf| leaf.read(&rows, &mut self.scratch));
-            let array = read.and_then(|()| recipe.shape.assemble(leaves));
-            arrays.push(array.map_err(in_column(&recipe.name))?);
-        }
-        Ok(Some((rows.len(), arrays)))
+        while self.work_ahead()? {}
+        let rows = self.batch.len();
+        self.batch = self.rows_from(self.batch.end());
+        Ok(Some((rows, std::mem::take(&mut self.arrays))))
     }
 }

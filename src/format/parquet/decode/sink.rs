@@ -23,6 +23,8 @@ use crate::format::parquet::page::StoredPage;
 pub struct Scratch {
     keys: Vec<u32>,
     bounds: Vec<u32>,
+    /// A rough measure of the work done.
+    pub bytes_handled: u64,
 }
 
 /// The values of one leaf, a batch at a time.
@@ -122,6 +124,8 @@ impl Sink {
             keys.iter().zip(slots).for_each(|(key, slot)| *slot = u8::from(*key != 0));
             return Ok(());
         }
+        scratch.bytes_handled +=
+            self.dictionary_page.as_ref().map_or(0, |page| page.header.size as u64);
         self.load_dictionary()?;
         match (&mut self.keys, &self.slots) {
             (Some(kept), _) => kept.push_all(view_of(keys)),
