@@ -77,6 +77,8 @@ pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
         planner,
     });
 
+    // Reading ahead in memory would only copy more of the file at once.
+    let ahead = |bytes| if source.file.in_memory { 1 } else { bytes };
     let this = stages.clone();
     let groups = stages.planner.groups(ramps_up);
     let mut windows: Items<Window> =
@@ -85,7 +87,7 @@ pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
         let fetched = stages.fetch_ahead(
             windows,
             |stages| &stages.filter_leaves,
-            Budget { bytes: FILTER_READ_AHEAD, ramps_up },
+            Budget { bytes: ahead(FILTER_READ_AHEAD), ramps_up },
         );
         let this = stages.clone();
         windows = stages
@@ -94,7 +96,7 @@ pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
     let fetched = stages.fetch_ahead(
         windows,
         |stages| &stages.output_leaves,
-        Budget { bytes: OUTPUT_READ_AHEAD, ramps_up: false },
+        Budget { bytes: ahead(OUTPUT_READ_AHEAD), ramps_up: false },
     );
     Ok(Box::pin(fetched.map(move |window| stages.clone().decode(window?)).try_flatten()))
 }
@@ -245,7 +247,11 @@ impl Stages {
         let recipes = self.planner.plan.outputs.iter().map(|slot| self.recipes[*slot].clone());
         let mut decoder = Decoder::new(recipes.collect(), &window.pages, &window.rows)?;
         let (group, progress, mut left) = (window.group.index, window.progress, window.rows.len());
-        Ok(Box::pin(stream::iter(std::iter::from_fn(move || {
+        Ok(Box::pin(stream::poll_fn(move |context| {
+            if decoder.work_ahead()? {
+                context.waker().wake_by_ref();
+                return Poll::Pending;
+            }
             let Planner { source, plan, report, ledger, .. } = &*self.planner;
             let batch = decoder.next_batch().transpose().map(|batch| {
                 let (rows, columns) = batch?;
@@ -257,7 +263,7 @@ impl Stages {
                 output_batch(plan, columns, rows)
             });
             report.advance(progress - left as u64, source.description.row_count.unwrap_or(0));
-            batch
-        }))))
+            Poll::Ready(batch)
+        })))
     }
 }
