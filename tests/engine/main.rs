@@ -1,4 +1,4 @@
-//! The Rust side's tests. `filter`, `kernels` and `unpacking` also run in the browser, on vectors.
+//! The Rust side's tests. Those that need no codec also run in the browser, on the vector kernels.
 
 #![allow(clippy::unwrap_used)]
 
@@ -6,7 +6,6 @@ mod filter;
 #[cfg(not(target_arch = "wasm32"))]
 mod ipc;
 mod kernels;
-#[cfg(not(target_arch = "wasm32"))]
 mod parquet_decoding;
 #[cfg(not(target_arch = "wasm32"))]
 mod parquet_pruning;

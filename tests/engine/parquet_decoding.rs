@@ -23,10 +23,11 @@ use parquet::file::properties::{
 };
 use tablesift::error::Code;
 use tablesift::plain::Plain;
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;
 
-use crate::parquet_pruning::write;
 use crate::support::host::open;
-use crate::support::{column, node};
+use crate::support::{column, node, write};
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("TABLESIFT_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())

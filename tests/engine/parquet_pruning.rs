@@ -6,7 +6,6 @@ use arrow_array::builder::{Int32Builder, ListBuilder};
 use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
 use bytes::Bytes;
 use fastrand::Rng;
-use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::data_type::ByteArray;
 use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
@@ -20,13 +19,7 @@ use tablesift::query::types::output_schema;
 use crate::support::host::open;
 use crate::support::kinds;
 use crate::support::model::{Table, Value};
-
-pub fn write(batch: &RecordBatch, properties: WriterPropertiesBuilder) -> Vec<u8> {
-    let mut writer =
-        ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
-    writer.write(batch).unwrap();
-    writer.into_inner().unwrap()
-}
+pub use crate::support::write;
 
 fn random_layout(random: &mut Rng) -> WriterPropertiesBuilder {
     let codecs =

@@ -10,9 +10,8 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPrope
 use tablesift::error::Code;
 use tablesift::plain::Plain;
 
-use crate::parquet_pruning::write;
 use crate::support::host::{Answer, Opened, open, wait};
-use crate::support::{column, node};
+use crate::support::{column, node, write};
 
 const ROWS: i64 = 200_000;
 

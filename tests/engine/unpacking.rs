@@ -15,10 +15,13 @@ fn every_width_from_any_start() {
         let number = |index| (0..width).map(|at| bit(index * width + at) << at).sum();
         let expected: Vec<u64> = (first..first + count).map(number).collect();
 
-        let (mut longs, mut words) = (vec![0_u64; count], vec![0_u32; count]);
+        let (mut longs, mut words, mut levels) =
+            (vec![0_u64; count], vec![0_u32; count], vec![0_u8; count]);
         unpack(&bytes, width, first, &mut longs);
         unpack(&bytes, width, first, &mut words);
+        unpack(&bytes, width, first, &mut levels);
         assert_eq!(longs, expected, "width {width}");
         assert!(words.into_iter().eq(expected.iter().map(|long| *long as u32)), "width {width}");
+        assert!(levels.into_iter().eq(expected.iter().map(|long| *long as u8)), "width {width}");
     }
 }

@@ -10,15 +10,17 @@ use parquet::schema::types::ColumnDescriptor;
 use super::twelve_bytes::from_twelve_bytes;
 use super::values::{Values, View};
 use crate::error::{Result, fail};
-use crate::format::parquet::encoding::bits::{at_least, padded};
+use crate::format::parquet::encoding::bits::at_least;
 
 const MILLIS_PER_DAY: i64 = 86_400_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Conversion {
     Same,
-    /// A little-endian integer changes its width, and is multiplied by this.
-    Integer(i64),
+    /// A little-endian integer changes its width.
+    Integer,
+    /// Days become milliseconds.
+    Days,
     /// A decimal's big-endian digits.
     BigEndian,
     /// INT96 and INTERVAL stay as they are until rows are chosen, since converting one can fail.
@@ -66,9 +68,9 @@ impl Form {
                 T::Decimal128(..) | T::Decimal256(..),
                 width,
             ) => (C::BigEndian, width),
-            (P::INT32, T::Date64, width) => (C::Integer(MILLIS_PER_DAY), width),
+            (P::INT32, T::Date64, width) => (C::Days, width),
             (_, _, width @ Some(_)) if width == stored_width => (C::Same, width),
-            (P::INT32 | P::INT64, _, width @ Some(_)) => (C::Integer(1), width),
+            (P::INT32 | P::INT64, _, width @ Some(_)) => (C::Integer, width),
             _ => fail!(Unsupported, "values stored as {physical} cannot be read as {data_type}"),
         };
         Ok(Self { physical, stored_width, width, data_type: data_type.clone(), conversion })
@@ -85,7 +87,13 @@ impl Form {
                 picked.push_picked(stored, picks)?;
                 self.convert(picked.view(), None, values)
             }
-            (Conversion::Integer(factor), None) => push_integers(stored, factor, width, values),
+            (Conversion::Integer, None) => push_integers(stored, width, values).map(drop),
+            (Conversion::Days, None) => {
+                for days in push_integers(stored, width, values)?.as_chunks_mut().0 {
+                    *days = (i64::from_le_bytes(*days) * MILLIS_PER_DAY).to_le_bytes();
+                }
+                Ok(())
+            }
             (Conversion::BigEndian, None) => push_big_endian(stored, width, values),
         }
     }
@@ -119,8 +127,7 @@ impl Form {
             T::Boolean => (T::Boolean, vec![at_least(&bytes, 1).into_inner()]),
             text @ (T::Utf8 | T::Binary) => (text.clone(), vec![offsets, bytes]),
             large @ (T::LargeUtf8 | T::LargeBinary) => {
-                let offsets = View::Fixed { bytes: &offsets, width: 4, count: count + 1 };
-                (large.clone(), vec![resize_integers(offsets, 8)?, bytes])
+                (large.clone(), vec![resize_words(offsets, 8)?, bytes])
             }
             other => (other.clone(), vec![bytes]),
         };
@@ -134,54 +141,85 @@ impl Form {
     }
 }
 
-/// Integers of four or eight bytes, at another `width`.
-pub fn resize_integers(integers: View, width: usize) -> Result<Buffer> {
+/// Integers of four bytes, at another `width`.
+pub fn resize_words(words: Buffer, width: usize) -> Result<Buffer> {
+    if width == 4 {
+        return Ok(words);
+    }
     let mut resized = Values::new(Some(width), 0, 0);
-    push_integers(integers, 1, width, &mut resized)?;
+    let words = View::Fixed { bytes: &words, width: 4, count: words.len() / 4 };
+    push_integers(words, width, &mut resized)?;
     Ok(resized.into_buffers().1)
 }
 
-fn push_integers(stored: View, factor: i64, width: usize, values: &mut Values) -> Result<()> {
-    let count = stored.count();
-    let output = values.grow(count, count as u64 * width as u64)?;
-    for index in 0..count {
-        let integer = match stored.get(index) {
-            &[a, b, c, d] => i64::from(i32::from_le_bytes([a, b, c, d])) * factor,
-            eight => i64::from_le_bytes(padded(eight)),
-        };
-        // What is written past a narrow value is overwritten by the next, or is slack.
-        let (slot, sign) = (&mut output[index * width..][..32], i128::from(integer >> 63));
-        slot[..16].copy_from_slice(&i128::from(integer).to_le_bytes());
-        if width > 16 {
-            slot[16..].copy_from_slice(&sign.to_le_bytes());
-        }
+/// Gives the integers that it added.
+fn push_integers<'a>(stored: View, width: usize, values: &'a mut Values) -> Result<&'a mut [u8]> {
+    let (count, (bytes, stored_width)) = (stored.count(), stored.onward(0));
+    let resize = match (stored_width, width) {
+        (4, 1) => resize::<4, 1>,
+        (4, 2) => resize::<4, 2>,
+        (4, 8) => resize::<4, 8>,
+        (4, 16) => resize::<4, 16>,
+        (4, 32) => resize::<4, 32>,
+        (8, 16) => resize::<8, 16>,
+        (8, 32) => resize::<8, 32>,
+        _ => fail!(Unsupported, "integers of {stored_width} bytes cannot be read as {width}"),
+    };
+    let output = &mut values.grow(count, count as u64 * width as u64)?[..count * width];
+    resize(bytes, output);
+    Ok(output)
+}
+
+fn resize<const FROM: usize, const TO: usize>(stored: &[u8], output: &mut [u8]) {
+    let (stored, slots) = (stored.as_chunks::<FROM>().0, output.as_chunks_mut::<TO>().0);
+    for (integer, slot) in stored.iter().zip(slots) {
+        *slot = [(integer[FROM - 1] as i8 >> 7) as u8; TO];
+        slot[..FROM.min(TO)].copy_from_slice(&integer[..FROM.min(TO)]);
     }
-    Ok(())
 }
 
 fn push_big_endian(stored: View, width: usize, values: &mut Values) -> Result<()> {
     let count = stored.count();
-    let mut words = values.grow(count, count as u64 * width as u64)?.as_chunks_mut::<8>().0;
-    for index in 0..count {
-        let mut digits = stored.get(index);
+    let output = &mut values.grow(count, count as u64 * width as u64)?[..count * width];
+    let mut done = 0;
+    if let (View::Fixed { bytes, width: length @ 1..=16, .. }, 16) = (stored, width) {
+        done = reverse_quickly(bytes, length, output.as_chunks_mut().0);
+    }
+    for (index, slot) in output.chunks_mut(width).enumerate().skip(done) {
+        let digits = stored.get(index);
         if digits.len() > width {
             fail!(InvalidData, "a decimal of {} bytes is too long for its type", digits.len());
         }
-        let sign = digits.first().map_or(0, |first| i64::from(*first as i8 >> 7));
-        for word in &mut words[..width / 8] {
-            let number = match digits.split_last_chunk() {
-                Some((rest, last)) => {
-                    digits = rest;
-                    i64::from_be_bytes(*last)
-                }
-                None => {
-                    let head = std::mem::take(&mut digits).iter();
-                    head.fold(sign, |number, digit| number << 8 | i64::from(*digit))
-                }
-            };
-            *word = number.to_le_bytes();
-        }
-        words = &mut words[width / 8..];
+        let sign = digits.first().map_or(0, |first| (*first as i8 >> 7) as u8);
+        slot.as_chunks_mut().0.fill([sign; 16]);
+        slot.iter_mut().zip(digits.iter().rev()).for_each(|(byte, digit)| *byte = *digit);
     }
     Ok(())
+}
+
+/// Fills some of the first `slots` from decimals of `length` bytes, 1 to 16. Gives how many.
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+#[inline(never)]
+fn reverse_quickly(mut bytes: &[u8], length: usize, slots: &mut [[u8; 16]]) -> usize {
+    use std::arch::wasm32::*;
+    let steps = i8x16(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16);
+    let places = i8x16_sub(i8x16_splat(length as i8), steps);
+    // Past the digits, a byte is the sign of the first.
+    let (is_past, places) = (i8x16_lt(places, i8x16_splat(0)), i8x16_max(places, i8x16_splat(0)));
+    let mut done = 0;
+    for slot in slots {
+        let Some(window) = bytes.first_chunk::<16>() else { break };
+        // SAFETY: `window` is sixteen readable bytes, and this load needs no alignment.
+        let digits = i8x16_swizzle(unsafe { v128_load(window.as_ptr().cast()) }, places);
+        let number = v128_bitselect(i8x16_lt(digits, i8x16_splat(0)), digits, is_past);
+        // SAFETY: `slot` is sixteen writable bytes, and this store needs no alignment.
+        unsafe { v128_store(slot.as_mut_ptr().cast(), number) };
+        (bytes, done) = (&bytes[length..], done + 1);
+    }
+    done
+}
+
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
+fn reverse_quickly(_bytes: &[u8], _length: usize, _slots: &mut [[u8; 16]]) -> usize {
+    0
 }

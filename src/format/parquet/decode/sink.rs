@@ -12,7 +12,7 @@ use bytes::Buf;
 use parquet::basic::Encoding;
 
 use super::cursor::{Cursor, plain_values};
-use super::form::{Form, resize_integers};
+use super::form::{Form, resize_words};
 use super::values::{Slots, Values, View};
 use crate::error::{Result, error, fail};
 use crate::format::parquet::encoding::corrupt;
@@ -41,7 +41,7 @@ pub struct Sink {
     values: Values,
     /// Whether any of `values` has not come through `dictionary`.
     has_plain_values: bool,
-    /// The batch as keys, while its type is a dictionary and no plain value has come.
+    /// The batch as keys, all in range, while its type is a dictionary and no plain value has come.
     keys: Option<Values>,
     last_size: usize,
 }
@@ -88,25 +88,27 @@ impl Sink {
         scratch: &mut Scratch,
     ) -> Result<()> {
         let is_skipped = picks.map_or(count, <[u32]>::len) == 0;
-        let (numbers, are_booleans) = match cursor {
+        let numbers = match cursor {
             _ if self.form.data_type == DataType::Null => return Ok(()),
-            Cursor::Keys(numbers) => (numbers, false),
-            Cursor::Booleans(numbers) => (numbers, true),
+            Cursor::Keys(numbers) | Cursor::Booleans(numbers) if is_skipped => {
+                return numbers.skip(count).ok_or_else(|| corrupt("values"));
+            }
+            Cursor::Keys(numbers) => numbers,
+            Cursor::Booleans(numbers) => {
+                let mut bytes = vec![0_u8; count];
+                numbers.read(&mut bytes).ok_or_else(|| corrupt("values"))?;
+                return self.push_stored(View::Fixed { bytes: &bytes, width: 1, count }, picks);
+            }
             Cursor::Plain(bytes) => {
                 let (stored, size) =
                     plain_values(bytes, self.form.stored_width, count, &mut scratch.bounds)?;
                 if !is_skipped {
-                    self.leave_keys()?;
-                    self.has_plain_values = true;
-                    self.form.convert(stored, picks, &mut self.values)?;
+                    self.push_stored(stored, picks)?;
                 }
                 bytes.advance(size);
                 return Ok(());
             }
         };
-        if is_skipped {
-            return numbers.skip(count).ok_or_else(|| corrupt("values"));
-        }
         if scratch.keys.len() < count {
             scratch.keys = vec![0; count];
         }
@@ -118,20 +120,23 @@ impl Sink {
             }
             keys = &mut keys[..picks.len()];
         }
-        if are_booleans {
-            self.leave_keys()?;
-            let slots = self.values.grow(keys.len(), keys.len() as u64)?;
-            keys.iter().zip(slots).for_each(|(key, slot)| *slot = u8::from(*key != 0));
-            return Ok(());
-        }
         scratch.bytes_handled +=
             self.dictionary_page.as_ref().map_or(0, |page| page.header.size as u64);
         self.load_dictionary()?;
         match (&mut self.keys, &self.slots) {
+            (Some(_), _) if keys.iter().any(|key| *key as usize >= self.dictionary.count()) => {
+                Err(corrupt("dictionary keys"))
+            }
             (Some(kept), _) => kept.push_all(view_of(keys)),
             (_, Some(slots)) => self.values.push_slots(slots, keys),
             _ => self.values.push_picked(self.dictionary.view(), keys),
         }
+    }
+
+    fn push_stored(&mut self, stored: View, picks: Option<&[u32]>) -> Result<()> {
+        self.leave_keys()?;
+        self.has_plain_values = true;
+        self.form.convert(stored, picks, &mut self.values)
     }
 
     fn load_dictionary(&mut self) -> Result<()> {
@@ -165,12 +170,17 @@ impl Sink {
             // SAFETY: `take_values` checks every value that `load_dictionary` has not.
             return unsafe { self.form.to_array(values, nulls) };
         };
-        let key_width = key_type.primitive_width().unwrap_or(4);
+        let Some(key_width) = key_type.primitive_width().filter(|_| key_type.is_integer()) else {
+            fail!(InvalidData, "a dictionary's keys cannot be {key_type}");
+        };
         let key_bits = key_width * 8 - usize::from(key_type.is_signed_integer());
         let (keys, entries) = self.keys_and_entries(1 << key_bits.min(31))?;
-        let keys = resize_integers(with_slots(keys, slots, &nulls)?.view(), key_width)?;
+        let keys = resize_words(with_slots(keys, slots, &nulls)?.into_buffers().1, key_width)?;
         let builder = ArrayData::builder(self.data_type.clone()).len(slots).nulls(nulls);
-        Ok(make_array(builder.add_buffer(keys).add_child_data(entries.to_data()).build()?))
+        let builder = builder.add_buffer(keys).add_child_data(entries.to_data());
+        // SAFETY: there is a key of the right width for each slot. Unless the slot is null, its key
+        // is below the number of entries, all of which that width can number.
+        Ok(make_array(unsafe { builder.build_unchecked() }))
     }
 
     fn take_values(&mut self) -> Result<Values> {
@@ -189,11 +199,6 @@ impl Sink {
         let mut entries = Values::new(self.form.width, 0, 0);
         let count = self.dictionary.count();
         if let Some(keys) = self.keys.take_if(|_| count <= most) {
-            // This must come before the keys are narrowed, which could bring a bad one into range.
-            let stored = keys.view();
-            if (0..keys.count()).any(|index| key_at(&stored, index) >= count) {
-                return Err(corrupt("dictionary keys"));
-            }
             let array = match self.dictionary_array.take() {
                 Some(array) => array,
                 None => {
@@ -220,10 +225,6 @@ impl Sink {
 
 fn view_of(keys: &[u32]) -> View<'_> {
     View::Fixed { bytes: keys.to_byte_slice(), width: 4, count: keys.len() }
-}
-
-fn key_at(keys: &View, index: usize) -> usize {
-    keys.get(index).first_chunk().map_or(usize::MAX, |key| u32::from_le_bytes(*key) as usize)
 }
 
 /// Gives `values` a slot for each null too.

@@ -30,15 +30,21 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The value at `index`, which is below the count.
+    /// The bytes from the value at `index` on, and its length. The index is below the count.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> &'a [u8] {
+    pub fn onward(&self, index: usize) -> (&'a [u8], usize) {
         match *self {
-            Self::Fixed { bytes, width, .. } => &bytes[index * width..][..width],
+            Self::Fixed { bytes, width, .. } => (&bytes[index * width..], width),
             Self::Variable { bytes, bounds, gap } => {
-                &bytes[(bounds[index] + gap) as usize..bounds[index + 1] as usize]
+                let start = bounds[index] + gap;
+                (&bytes[start as usize..], (bounds[index + 1] - start) as usize)
             }
         }
+    }
+
+    pub fn get(&self, index: usize) -> &'a [u8] {
+        let (onward, length) = self.onward(index);
+        &onward[..length]
     }
 }
 
@@ -136,11 +142,18 @@ impl Values {
 
     /// Adds all of `from`, which has the layout of these values.
     pub fn push_all(&mut self, from: View) -> Result<()> {
-        let View::Fixed { bytes, width, count } = from else {
-            return self.push_picked(from, &every(from.count()));
-        };
-        let size = count * width;
-        self.grow(count, size as u64)?[..size].copy_from_slice(&bytes[..size]);
+        match from {
+            View::Fixed { bytes, width, count } => {
+                let size = count * width;
+                self.grow(count, size as u64)?[..size].copy_from_slice(&bytes[..size]);
+            }
+            View::Variable { bytes, bounds, gap } => {
+                let (count, start) = (from.count(), self.size);
+                self.grow(count, (bounds[count] - bounds[0] - gap * count as u32).into())?;
+                let ends = grow_offsets(&mut self.offsets, count);
+                close_gaps(bytes, bounds, gap, start, ends, &mut self.bytes);
+            }
+        }
         Ok(())
     }
 
@@ -159,9 +172,7 @@ impl Values {
                 }
             }
             View::Variable { bytes, bounds, gap } => {
-                let first = self.offsets.len() / 4;
-                self.offsets.resize((first + picks.len()) * 4, 0);
-                let ends = &mut self.offsets.typed_data_mut()[first..];
+                let ends = grow_offsets(&mut self.offsets, picks.len());
                 let size = measure(bounds, gap, picks, self.size as u32, ends);
                 if let Some(size) = size {
                     gather_variable(bytes, bounds, gap, picks, self.grow(picks.len(), size)?);
@@ -174,10 +185,9 @@ impl Values {
 
     /// As [`Self::push_picked`], for values that vary.
     pub fn push_slots(&mut self, from: &Slots, picks: &[u32]) -> Result<()> {
-        let (start, first) = (self.size, self.offsets.len() / 4);
+        let start = self.size;
         self.grow(picks.len(), picks.len() as u64 * from.longest as u64)?;
-        self.offsets.resize((first + picks.len()) * 4, 0);
-        let ends = &mut self.offsets.typed_data_mut()[first..];
+        let ends = grow_offsets(&mut self.offsets, picks.len());
         let size = from.gather(picks, start as u32, ends, &mut self.bytes[start..]);
         self.size = start + size.ok_or_else(|| corrupt("dictionary keys"))?;
         Ok(())
@@ -205,9 +215,29 @@ impl Values {
     }
 }
 
-/// The positions of `count` values.
-pub fn every(count: usize) -> Vec<u32> {
-    (0..count as u32).collect()
+fn grow_offsets(offsets: &mut MutableBuffer, count: usize) -> &mut [u32] {
+    let first = offsets.len() / 4;
+    offsets.resize((first + count) * 4, 0);
+    &mut offsets.typed_data_mut()[first..]
+}
+
+/// Copies every value to `output`, from `at` on, and notes where each ends.
+#[inline(never)]
+fn close_gaps(
+    bytes: &[u8],
+    bounds: &[u32],
+    gap: u32,
+    mut at: usize,
+    ends: &mut [u32],
+    output: &mut [u8],
+) {
+    let mut start = bounds[0] + gap;
+    for (bound, end) in bounds[1..].iter().zip(ends) {
+        let length = (bound - start) as usize;
+        copy(&bytes[start as usize..], &mut output[at..], length);
+        (at, start) = (at + length, bound + gap);
+        *end = at as u32;
+    }
 }
 
 #[inline(never)]

@@ -10,8 +10,8 @@ pub trait Number: Copy {
     /// The low bits of `number`.
     fn truncate(number: u64) -> Self;
 
-    /// Unpacks some of the first `groups` with vector instructions, if it can. Gives how many.
-    fn unpack_vectors(_bytes: &[u8], _width: usize, _groups: &mut [[Self; 8]]) -> usize {
+    /// Unpacks some of the first `groups` several numbers at a time, if it can. Gives how many.
+    fn unpack_quickly(_bytes: &[u8], _width: usize, _groups: &mut [[Self; 8]]) -> usize {
         0
     }
 }
@@ -19,6 +19,26 @@ pub trait Number: Copy {
 impl Number for u8 {
     fn truncate(number: u64) -> Self {
         number as Self
+    }
+
+    /// Moves the upper half of the numbers apart from the lower, three times over.
+    fn unpack_quickly(mut bytes: &[u8], width: usize, groups: &mut [[Self; 8]]) -> usize {
+        if width > 8 {
+            return 0;
+        }
+        let low_bits = |count: usize| (1_u64 << (count * width)) - 1;
+        let (four, two, one) =
+            (low_bits(4), low_bits(2) * 0x1_0000_0001, low_bits(1) * 0x1_0001_0001_0001);
+        let mut done = 0;
+        for group in groups {
+            let Some(word) = bytes.first_chunk() else { break };
+            let word = u64::from_le_bytes(*word);
+            let word = word & four | (word >> (4 * width) & four) << 32;
+            let word = word & two | (word >> (2 * width) & two) << 16;
+            *group = (word & one | (word >> width & one) << 8).to_le_bytes();
+            (bytes, done) = (&bytes[width..], done + 1);
+        }
+        done
     }
 }
 
@@ -30,7 +50,7 @@ impl Number for u32 {
     /// Each lane is given the four bytes that its number starts in. Lanes cannot be shifted by
     /// different amounts, so a multiplication first moves every number to bit 7.
     #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-    fn unpack_vectors(mut bytes: &[u8], width: usize, groups: &mut [[Self; 8]]) -> usize {
+    fn unpack_quickly(mut bytes: &[u8], width: usize, groups: &mut [[Self; 8]]) -> usize {
         use std::arch::wasm32::*;
         if width > 25 {
             return 0;
@@ -95,9 +115,9 @@ pub fn unpack<T: Number>(bytes: &[u8], width: usize, first: usize, mut output: &
         if bit.is_multiple_of(8) && width <= WIDEST_LOAD {
             // Eight numbers fill `width` whole bytes.
             let groups = output.as_chunks_mut::<8>().0;
-            let vectors = T::unpack_vectors(rest, width, groups);
-            (rest, done) = (&rest[vectors * width..], vectors * 8);
-            for group in &mut groups[vectors..] {
+            let quick = T::unpack_quickly(rest, width, groups);
+            (rest, done) = (&rest[quick * width..], quick * 8);
+            for group in &mut groups[quick..] {
                 let Some(window) = rest.first_chunk::<72>() else { break };
                 macro_rules! each {
                     ($($index:literal)*) => {$(
@@ -125,11 +145,17 @@ pub fn at_least(levels: &[u8], least: u8) -> BooleanBuffer {
     const ONES: u64 = u64::MAX / 0xFF;
     const HIGH_BITS: u64 = ONES << 7;
     let mut bits = vec![0; levels.len().div_ceil(8)];
-    for (index, byte) in bits.iter_mut().enumerate() {
-        let eight = u64::from_le_bytes(padded(&levels[index * 8..]));
+    let pack = |eight: u64| {
         // A byte keeps the high bit that it is lent unless the subtraction has to borrow it.
         let high_bits = (((eight | HIGH_BITS) - ONES * u64::from(least)) | eight) & HIGH_BITS;
-        *byte = ((high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        ((high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    };
+    let (eights, rest) = levels.as_chunks();
+    for (eight, byte) in eights.iter().zip(&mut bits) {
+        *byte = pack(u64::from_le_bytes(*eight));
+    }
+    if let Some(last) = bits.get_mut(eights.len()) {
+        *last = pack(u64::from_le_bytes(padded(rest)));
     }
     BooleanBuffer::new(Buffer::from_vec(bits), 0, levels.len())
 }
@@ -138,10 +164,13 @@ pub fn at_least(levels: &[u8], least: u8) -> BooleanBuffer {
 pub fn ranks(bits: &BooleanBuffer) -> Vec<u32> {
     let (mut ranks, mut rank) = (vec![0; bits.len().next_multiple_of(64) + 64], 0);
     for (mut word, ranks) in bits.bit_chunks().iter_padded().zip(ranks.as_chunks_mut::<64>().0) {
-        for slot in ranks {
-            *slot = rank;
-            rank += word as u32 & 1;
-            word >>= 1;
+        for [first, second, third, fourth] in ranks.as_chunks_mut().0 {
+            let bits = word as u32;
+            *first = rank;
+            *second = rank + (bits & 1);
+            *third = rank + (bits & 3).count_ones();
+            *fourth = rank + (bits & 7).count_ones();
+            (rank, word) = (rank + (bits & 15).count_ones(), word >> 4);
         }
     }
     ranks.truncate(bits.len() + 1);

@@ -8,6 +8,7 @@ pub mod bits;
 mod delta;
 mod hybrid;
 
+use arrow_buffer::ToByteSlice;
 use parquet::basic::{Encoding, Type as Physical};
 
 pub use self::hybrid::Hybrid;
@@ -93,13 +94,14 @@ fn page_size(bytes: u64) -> Result<usize> {
     Ok(bytes as usize)
 }
 
-/// The low `width` bytes of each number, where `width` is at most eight.
+/// The low `width` bytes of each number, which is four or eight.
 fn little_endian(numbers: &[u64], width: usize) -> Vec<u8> {
-    let (mut plain, mut at) = (vec![0; numbers.len() * width + 8], 0);
-    for number in numbers {
-        plain[at..at + 8].copy_from_slice(&number.to_le_bytes());
-        at += width;
+    let mut plain = vec![0; numbers.len() * width];
+    if width == 4 {
+        let slots = plain.as_chunks_mut().0.iter_mut();
+        slots.zip(numbers).for_each(|(slot, number)| *slot = (*number as u32).to_le_bytes());
+    } else {
+        plain.copy_from_slice(numbers.to_byte_slice());
     }
-    plain.truncate(at);
     plain
 }
