@@ -2,8 +2,8 @@
 
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
-use arrow_select::concat::concat_batches;
 
+use super::concat::concat_batches;
 use crate::error::Result;
 use crate::query::types::contains_type;
 

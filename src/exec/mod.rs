@@ -3,6 +3,7 @@
 mod cells;
 mod coalesce;
 mod compare;
+pub mod concat;
 mod condition;
 pub mod convert;
 mod evaluate;

@@ -17,6 +17,7 @@ use futures::stream::{self, StreamExt, TryStreamExt};
 use self::batch::Body;
 use self::message::{Block, Content, Message};
 use crate::error::{Result, error, fail};
+use crate::exec::concat::concat;
 use crate::exec::{Piece, Quota};
 use crate::query::Plan;
 use crate::query::types::{child_fields, output_schema};
@@ -190,7 +191,7 @@ fn decode(body: &Body, dictionaries: &mut HashMap<i64, ArrayRef>) -> Result<Item
         Content::Dictionary { id, is_delta } => {
             if let Some(Some(values)) = columns.first() {
                 let values = match dictionaries.get(&id).filter(|_| is_delta) {
-                    Some(earlier) => arrow_select::concat::concat(&[earlier, values])?,
+                    Some(earlier) => concat(&[earlier.clone(), values.clone()])?,
                     None => values.clone(),
                 };
                 dictionaries.insert(id, values);

@@ -190,10 +190,7 @@ impl Importer {
         let chunks = vector.chunks().iter().map(import).collect::<Result<Vec<_>>>()?;
         let values = match &chunks[..] {
             [] => ArrayData::new_empty(value_type),
-            _ => {
-                arrow_select::concat::concat(&chunks.iter().map(AsRef::as_ref).collect::<Vec<_>>())?
-                    .to_data()
-            }
+            _ => tablesift::exec::concat::concat(&chunks)?.to_data(),
         };
         self.dictionaries.borrow_mut().insert(key, (vector, values.clone()));
         Ok(values)
