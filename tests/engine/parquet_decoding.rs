@@ -17,7 +17,7 @@ use bytes::Bytes;
 use fastrand::Rng;
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::basic::{Encoding, Type as Physical};
-use parquet::file::metadata::ParquetMetaDataReader;
+use parquet::file::metadata::{ParquetMetaDataReader, RowGroupMetaData};
 use parquet::file::properties::{
     EnabledStatistics, WriterProperties, WriterPropertiesBuilder, WriterVersion,
 };
@@ -199,6 +199,11 @@ fn random_layout(table: &RecordBatch, random: &mut Rng) -> WriterPropertiesBuild
     layout
 }
 
+fn first_group(file: &[u8]) -> RowGroupMetaData {
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&Bytes::copy_from_slice(file));
+    footer.unwrap().row_group(0).clone()
+}
+
 fn lots_below(bound: i32) -> (&'static str, Plain) {
     ("predicate", node("<", [column("lot"), bound.into()]))
 }
@@ -223,11 +228,23 @@ fn check_queries(table: &RecordBatch, bytes: Vec<u8>, random: &mut Rng, seed: u6
 
 #[test]
 fn chosen_rows_come_back_as_they_were_written() {
+    let mut encodings = Vec::new();
     for seed in seeds(400) {
         let mut random = Rng::with_seed(seed);
         let table = random_table(random.choice([1, 200, 200, 5000]).unwrap(), &mut random);
-        check_queries(&table, write(&table, random_layout(&table, &mut random)), &mut random, seed);
+        let bytes = write(&table, random_layout(&table, &mut random));
+        encodings.extend(first_group(&bytes).column(0).encodings());
+        check_queries(&table, bytes, &mut random, seed);
     }
+    use Encoding as E;
+    let rarer = [
+        E::DELTA_BINARY_PACKED,
+        E::DELTA_LENGTH_BYTE_ARRAY,
+        E::DELTA_BYTE_ARRAY,
+        E::BYTE_STREAM_SPLIT,
+        E::ALP,
+    ];
+    assert!(rarer.iter().all(|encoding| encodings.contains(encoding)));
 }
 
 #[test]
@@ -256,8 +273,7 @@ fn damaged_pages_give_an_error_or_valid_arrays_and_never_a_panic() {
         let mut random = Rng::with_seed(seed);
         let table = random_table(60, &mut random);
         let whole = write(&table, random_layout(&table, &mut random));
-        let footer = ParquetMetaDataReader::new().parse_and_finish(&Bytes::from(whole.clone()));
-        let end = footer.unwrap().row_group(0).columns().last().unwrap().byte_range().0 as usize;
+        let end = first_group(&whole).columns().last().unwrap().byte_range().0 as usize;
         for _ in 0..25 {
             let mut bytes = whole.clone();
             // Headers and levels come first.

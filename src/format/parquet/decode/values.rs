@@ -49,7 +49,7 @@ impl<'a> View<'a> {
 }
 
 /// Short values of varying size, each in a slot that is copied whole and ends with its length.
-/// Most dictionaries of text are such, and this takes a third of the time of picking from a view.
+/// Most dictionaries of text are such, and this takes half the time of picking from a view.
 pub struct Slots {
     slots: Vec<[u8; SLACK]>,
     longest: usize,
