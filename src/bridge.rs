@@ -11,6 +11,9 @@ use crate::plain::Plain;
 const DEEPEST_NESTING: usize = 256;
 const MOST_VALUES: usize = 4_000_000;
 
+/// The smallest page of memory in common use.
+const PAGE_BYTES: usize = 4096;
+
 #[wasm_bindgen]
 extern "C" {
     /// Unlike `instanceof`, this also knows values from another frame or realm.
@@ -112,6 +115,8 @@ pub fn object(entries: &[(&str, JsValue)]) -> JsValue {
 /// Copies `parts` into one new JavaScript buffer.
 pub fn concatenate(parts: &[Buffer]) -> Uint8Array {
     let whole = Uint8Array::new_with_length(parts.iter().map(|part| part.len() as u32).sum());
+    // The system maps new memory on first use, which is slower in the middle of a block copy.
+    (0..whole.length()).step_by(PAGE_BYTES).for_each(|at| whole.set_index(at, 0));
     let mut start = 0;
     for part in parts.iter().filter(|part| !part.is_empty()) {
         let end = start + part.len() as u32;
