@@ -4,6 +4,7 @@ pub(crate) mod byte_cells;
 pub(crate) mod cells;
 mod coalesce;
 mod compare;
+pub mod concat;
 mod condition;
 pub mod convert;
 mod evaluate;

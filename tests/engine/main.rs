@@ -1,4 +1,4 @@
-//! The Rust side's tests. `filter` and `kernels` also run in the browser, on the vector kernels.
+//! The Rust side's tests. Those that need no codec also run in the browser, on the vector kernels.
 
 #![allow(clippy::unwrap_used)]
 
@@ -6,6 +6,7 @@ mod filter;
 #[cfg(not(target_arch = "wasm32"))]
 mod ipc;
 mod kernels;
+mod parquet_decoding;
 #[cfg(not(target_arch = "wasm32"))]
 mod parquet_pruning;
 #[cfg(not(target_arch = "wasm32"))]
@@ -13,6 +14,7 @@ mod parquet_reading;
 #[cfg(not(target_arch = "wasm32"))]
 mod relation;
 mod support;
+mod unpacking;
 
 #[cfg(target_arch = "wasm32")]
 wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);

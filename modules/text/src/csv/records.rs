@@ -4,13 +4,15 @@
 //! behind padding.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use memchr::{memchr2, memchr3};
+use memchr::memchr2;
 use tablesift::error::{Result, ScanError, error};
 
+use super::marks::Marks;
 use crate::decoder::{Cursor, count_lines};
 use crate::options::Options;
-use crate::spelling::trim;
+use crate::spelling::{is_solid, trim};
 
 /// The punctuation of a file.
 #[derive(Clone, Copy)]
@@ -29,6 +31,17 @@ pub struct Cell {
     end: usize,
     pub is_quoted: bool,
     has_escapes: bool,
+}
+
+impl Cell {
+    /// The bytes of `text` from this cell on, and its length. Only if it is not empty, and has
+    /// nothing to unescape or to trim from its end.
+    #[inline(always)]
+    pub fn verbatim<'a>(&self, text: &'a str) -> Option<(&'a [u8], usize)> {
+        let (onward, length) = (text.as_bytes().get(self.start..)?, self.end - self.start);
+        let last = *onward.get(length.checked_sub(1)?)?;
+        (is_solid(last) && !self.has_escapes).then_some((onward, length))
+    }
 }
 
 /// One row of the file.
@@ -70,13 +83,20 @@ impl Dialect {
         cursor: &mut Cursor<'a>,
         record: &mut Record,
     ) -> Result<Option<&'a str>> {
-        let (bytes, mut start, mut has_quotes) = (cursor.text.as_bytes(), 0, false);
+        let (bytes, mut start, mut first_quote) = (cursor.text.as_bytes(), 0, None);
         record.cells.clear();
         (record.line, record.has_stray_quote) = (cursor.line, false);
         if bytes.is_empty() {
             return Ok(None);
         }
         let length = loop {
+            start = match self.read_simple_cells(bytes, start, &mut record.cells) {
+                Continue(next) => next,
+                Break(length) => {
+                    record.is_terminated = true;
+                    break length;
+                }
+            };
             let opening = self.after_padding(bytes, start);
             let is_quoted = self.quote.is_some() && bytes.get(opening).copied() == self.quote;
             let quoted =
@@ -90,7 +110,7 @@ impl Dialect {
                     (Cell { start, end, is_quoted: false, has_escapes: false }, end)
                 }
             };
-            has_quotes |= is_quoted;
+            first_quote = first_quote.or(is_quoted.then_some(opening));
             record.cells.push(cell);
             match &bytes[end..] {
                 [byte, ..] if *byte == self.delimiter => start = end + 1,
@@ -103,13 +123,62 @@ impl Dialect {
         };
         let (text, rest) = cursor.text.split_at(length);
         cursor.text = rest;
-        cursor.line += if has_quotes { count_lines(text) } else { 1 };
+        cursor.line += first_quote.map_or(1, |at| count_lines(&text[at..]));
         Ok(Some(text))
     }
 
-    #[inline]
+    /// Takes cells for as long as they have no padding, escapes, inner quotes or line ends. Gives
+    /// where the next cell starts, or breaks with where the next record does.
+    #[inline(never)]
+    fn read_simple_cells(
+        &self,
+        bytes: &[u8],
+        mut at: usize,
+        cells: &mut Vec<Cell>,
+    ) -> ControlFlow<usize, usize> {
+        let Self { delimiter, quote, escape, .. } = *self;
+        if quote == Some(delimiter) || escape == delimiter {
+            return Continue(at);
+        }
+        let mut marks =
+            Marks::new([delimiter, quote.unwrap_or(delimiter), b'\n', b'\r'], bytes, at);
+        loop {
+            let Some(&first) = bytes.get(at) else { return Continue(at) };
+            if matches!(first, b' ' | b'\t') && first != delimiter {
+                return Continue(at);
+            }
+            let mut after = marks.take();
+            let mut cell = Cell { start: at, end: after, is_quoted: false, has_escapes: false };
+            if Some(first) == quote {
+                cell = Cell { start: at + 1, end: marks.take(), is_quoted: true, ..cell };
+                while bytes.get(cell.end) == Some(&delimiter) {
+                    cell.end = marks.take();
+                }
+                after = marks.take();
+                if after != cell.end + 1
+                    || bytes[cell.end] != first
+                    || escape != first && bytes[cell.start..cell.end].contains(&escape)
+                {
+                    return Continue(at);
+                }
+            }
+            if bytes.get(after) == Some(&delimiter) {
+                cells.push(cell);
+                at = after + 1;
+                continue;
+            }
+            let line_end = match bytes[after..] {
+                [b'\n', ..] => 1,
+                [b'\r', b'\n', ..] => 2,
+                _ => return Continue(at),
+            };
+            cells.push(cell);
+            return Break(after + line_end);
+        }
+    }
+
     fn unquoted_length(&self, bytes: &[u8]) -> usize {
-        memchr3(self.delimiter, b'\n', b'\r', bytes).unwrap_or(bytes.len())
+        Marks::new([self.delimiter, self.delimiter, b'\n', b'\r'], bytes, 0).take()
     }
 
     #[inline]
@@ -127,14 +196,14 @@ impl Dialect {
         let (quote, start) = (bytes[opening], opening + 1);
         let (mut end, mut has_escapes) = (start, false);
         loop {
-            let Some(found) = memchr2(quote, self.escape, &bytes[end..]) else {
+            end = Marks::new([quote, quote, self.escape, self.escape], bytes, end).take();
+            if end == bytes.len() {
                 return if is_last {
                     Err(bad_quote("a quote is never closed"))
                 } else {
                     Ok(Quoted::Incomplete)
                 };
-            };
-            end += found;
+            }
             if self.is_escape(&bytes[end..]) {
                 (end, has_escapes) = (end + 2, true);
             } else if bytes[end] == quote {

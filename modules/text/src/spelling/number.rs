@@ -7,40 +7,109 @@ const EXACT_DIGITS: usize = 15;
 /// Programs print a double in up to this many.
 const PRINTED_DIGITS: usize = 17;
 
-/// An optional minus, then up to 18 digits without leading zeros: the quick, common case.
-#[inline]
-pub fn plain_integer(text: &[u8]) -> Option<i64> {
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    if matches!(digits, [] | [b'0', _, ..]) || digits.len() > 18 {
-        return None;
-    }
-    let value = append_digits(0, digits)?;
-    Some(if digits.len() < text.len() { -value } else { value })
+/// An optional minus, a whole part without leading zeros, and an optional fraction, in up to 18
+/// bytes after the sign: the quick, common case.
+struct Plain {
+    is_negative: bool,
+    /// Its digits, as one number.
+    digits: i64,
+    digit_count: usize,
+    fraction_digits: usize,
 }
 
-/// As [`plain_integer`], with an optional fraction. Both operands of its division are exact, so
-/// the result is correctly rounded.
-#[inline]
-pub fn plain_float(text: &[u8], separator: u8) -> Option<f64> {
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
-    let (whole, fraction) = match digits.iter().position(|byte| *byte == separator) {
-        Some(point) => (&digits[..point], &digits[point + 1..]),
-        None => (digits, &[][..]),
-    };
-    if matches!(whole, [] | [b'0', _, ..]) || whole.len() + fraction.len() > EXACT_DIGITS {
-        return None;
+impl Plain {
+    /// Reads the first `length` bytes of `onward`.
+    #[inline(always)]
+    fn parse(onward: &[u8], length: usize, separator: u8) -> Option<Self> {
+        let is_negative = onward.first() == Some(&b'-');
+        let (text, length) =
+            (&onward[usize::from(is_negative)..], length.checked_sub(is_negative.into())?);
+        let (digits, whole) = match (text.first_chunk(), length) {
+            (Some(eight), 1..=8) => read_short(u64::from_le_bytes(*eight), length, separator)?,
+            _ => read_long(&text[..length], separator)?,
+        };
+        if whole == 0 || (whole > 1) & (text[0] == b'0') {
+            return None;
+        }
+        let fraction_digits = (length - whole).saturating_sub(1);
+        Some(Self { is_negative, digits, digit_count: whole + fraction_digits, fraction_digits })
     }
-    let value = append_digits(append_digits(0, whole)?, fraction)? as f64 / POWERS[fraction.len()];
-    Some(if digits.len() < text.len() { -value } else { value })
 }
 
-#[inline]
-fn append_digits(value: i64, digits: &[u8]) -> Option<i64> {
-    digits.iter().try_fold(value, |value, byte| {
-        byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'))
-    })
+/// The digits of `text` as one number, and how many come before its one, optional `separator`.
+fn read_long(text: &[u8], separator: u8) -> Option<(i64, usize)> {
+    if text.len() > 18 {
+        return None;
+    }
+    let (mut digits, mut whole) = (0, text.len());
+    for (at, byte) in text.iter().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = digits * 10 + i64::from(byte - b'0');
+        } else if *byte == separator && whole == text.len() {
+            whole = at;
+        } else {
+            return None;
+        }
+    }
+    Some((digits, whole))
+}
+
+/// [`read_long`] of the low `length` bytes of `word`. It has no loop, whose end the processor could
+/// not predict.
+#[inline(always)]
+fn read_short(word: u64, length: usize, separator: u8) -> Option<(i64, usize)> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    // Each digit becomes its value, with the last in the top byte and zeros before the first.
+    let (mut digits, mut whole) = ((word ^ (ONES * 0x30)) << (64 - 8 * length), length);
+    let above_nine = (digits.wrapping_add(ONES * 0x76) | digits) & ONES << 7;
+    if above_nine != 0 {
+        let point = above_nine.trailing_zeros() - 7;
+        if !above_nine.is_power_of_two() || (digits >> point) as u8 != separator ^ 0x30 {
+            return None;
+        }
+        let before = (1 << point) - 1;
+        digits = digits & !before << 8 | (digits & before) << 8;
+        whole = length + point as usize / 8 - 8;
+    }
+    // Neighbours are joined: into twos, fours, then all eight.
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some(((digits & 0xFFFF_FFFF) as i64 * 10_000 + (digits >> 32) as i64, whole))
+}
+
+const POWERS: [i64; 19] = {
+    let (mut powers, mut exponent) = ([1; 19], 1);
+    while exponent < 19 {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
+/// A [`Plain`] number times ten to the `scale`, if that is an integer of up to 18 digits.
+#[inline(always)]
+pub fn plain_scaled(onward: &[u8], length: usize, separator: u8, scale: i8) -> Option<i64> {
+    let plain = Plain::parse(onward, length, separator)?;
+    let zeros = usize::try_from(scale).ok()?.checked_sub(plain.fraction_digits)?;
+    let value = (plain.digit_count + zeros <= 18).then(|| plain.digits * POWERS[zeros])?;
+    Some(if plain.is_negative { -value } else { value })
+}
+
+/// A [`Plain`] number that a double keeps. Both operands of its division are exact, so the result
+/// is correctly rounded.
+#[inline(always)]
+pub fn plain_float(onward: &[u8], length: usize, separator: u8) -> Option<f64> {
+    let plain = Plain::parse(onward, length, separator)
+        .filter(|plain| plain.digit_count <= EXACT_DIGITS)?;
+    let value = plain.digits as f64 / POWERS[plain.fraction_digits] as f64;
+    Some(if plain.is_negative { -value } else { value })
+}
+
+/// How many whole and fraction digits a [`Plain`] number has, if it has no sign and a double keeps it.
+pub fn plain_digits(text: &str, separator: u8) -> Option<(usize, usize)> {
+    let plain = Plain::parse(text.as_bytes(), text.len(), separator)?;
+    (!plain.is_negative && plain.digit_count <= EXACT_DIGITS)
+        .then_some((plain.digit_count - plain.fraction_digits, plain.fraction_digits))
 }
 
 /// A number, and how it was written.
@@ -116,9 +185,18 @@ impl Number {
         Some(())
     }
 
+    pub fn is_negative(&self) -> bool {
+        self.canonical.starts_with('-')
+    }
+
     /// Whether it was written with neither a fraction nor an exponent.
     pub fn is_whole(&self) -> bool {
         self.fraction_digits == 0 && !self.has_exponent && !self.is_special
+    }
+
+    /// Whether it has so few digits that its nearest double is sure to keep them.
+    pub fn is_short(&self) -> bool {
+        self.whole_digits + self.fraction_digits <= EXACT_DIGITS && !self.has_exponent
     }
 
     /// The number times ten to the `scale`, if that is an integer.
@@ -135,7 +213,7 @@ impl Number {
     /// The nearest double, if that loses nothing that was written.
     pub fn lossless_float(&self) -> Option<f64> {
         let value: f64 = self.nearest()?;
-        if self.is_special {
+        if self.is_special || self.is_short() {
             return Some(value);
         }
         let significant = |text: &str| {
@@ -169,10 +247,43 @@ mod tests {
             let whole = random.i64(..) >> random.u32(4..64);
             let fraction = (random.u32(..) >> random.u32(..32)).to_string();
             let text = format!("{whole}.{fraction}");
-            assert_eq!(plain_integer(whole.to_string().as_bytes()), Some(whole));
+            assert_eq!(
+                plain_scaled(text.as_bytes(), whole.to_string().len(), b'.', 0),
+                Some(whole)
+            );
             let fits = whole.unsigned_abs().to_string().len() + fraction.len() <= 15;
-            assert_eq!(plain_float(text.as_bytes(), b'.'), text.parse().ok().filter(|_| fits));
+            assert_eq!(
+                plain_float(text.as_bytes(), text.len(), b'.'),
+                text.parse().ok().filter(|_| fits)
+            );
         }
+    }
+
+    #[test]
+    fn quick_paths_agree_with_the_general_one() {
+        let (mut random, mut quick) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let piece = |_| random.choice(["0", "7", "19", "999999", ".", ",", "-", ":", "/"]);
+            let onward: String = (0..8).filter_map(piece).collect();
+            let (text, separator) =
+                (&onward[..random.usize(..=onward.len())], b".,"[random.usize(..2)]);
+            let general = Number::parse(text, separator).filter(|number| !number.has_leading_zero);
+            if let Some(digits) = plain_digits(text, separator) {
+                let counts = |number: &Number| (number.whole_digits, number.fraction_digits);
+                assert_eq!(Some(digits), general.as_ref().map(counts), "{text}");
+            }
+            let scale = random.i8(-1..20);
+            if let Some(value) = plain_scaled(onward.as_bytes(), text.len(), separator, scale) {
+                let expected = general.as_ref().and_then(|number| number.scaled(scale));
+                assert_eq!(Some(value.into()), expected, "{text}");
+                quick += 1;
+            }
+            if let Some(value) = plain_float(onward.as_bytes(), text.len(), separator) {
+                let expected = general.and_then(|number| number.lossless_float());
+                assert_eq!(Some(value.to_bits()), expected.map(f64::to_bits), "{text}");
+            }
+        }
+        assert!(quick > 3000, "{quick}");
     }
 
     #[test]
