@@ -39,6 +39,7 @@ const TEXT_OPTIONS = [
   'delimiter',
   'encoding',
   'escape',
+  'groupsThousands',
   'header',
   'nullValues',
   'quote',

@@ -26,6 +26,8 @@ export interface TextOptions {
   header?: boolean;
   /** CSV: whether spaces around an unquoted cell are dropped. Default true. */
   trim?: boolean;
-  /** CSV: the other of the two may then group thousands. */
+  /** CSV: what comes before a fraction. */
   decimalSeparator?: '.' | ',';
+  /** CSV: whether the other of the two may group thousands. Default true if the separator is given or is evident. */
+  groupsThousands?: boolean;
 }

@@ -343,3 +343,44 @@ test('random cells come back as they were written, across batches', async () => 
     );
   }
 });
+
+test('a header is not taken for a title, and a title that could be data is a warning', async () => {
+  for (const [text, names, length] of [
+    ['#,item\n#1,pen\n#2,ink\n#3,pad\n', ['#', 'item'], 3],
+    ['name,score\n\nAl,NA\nBo,2\nCy,3\n', ['name', 'score'], 3],
+    ['name,age\r\r\nAl,unknown\r\r\nBo,2\r\r\n', ['name', 'age'], 2],
+    [',,city\nAl,x,Rome\nBo,y,Oslo\nCy,z,Bern\n', ['column1', 'column2', 'city'], 3]
+  ]) {
+    const {types, rows} = await readAll(text, 'a.csv');
+    assert.deepEqual([Object.keys(types), rows.length], [names, length], text);
+  }
+  for (const text of [
+    'name\nSmith, John\nDoe, Jane\nLee, Ann\n',
+    'name,score\n\nAl,absent\nBo,2\nCy,3\n'
+  ])
+    assert.match((await metadataOf(text, 'a.csv')).warnings.join(), /passed over.*skipLines/, text);
+});
+
+test('a point groups thousands only where something shows that it does', async () => {
+  const late = `id;v\n${'1;2\n'.repeat(500)}3;1.250\n`;
+  await assert.rejects(
+    readAll(late, 'a.csv', {sampleBytes: 1000}),
+    scanError('INVALID_DATA', /line 502.*"v".*1\.250.*decimalSeparator/)
+  );
+  assert.deepEqual(
+    (await readAll(late, 'a.csv', {sampleBytes: 1000, decimalSeparator: ','})).rows.at(-1),
+    [3n, 1250n]
+  );
+  const columnTypes = {lat: 'float64'};
+  await assert.rejects(
+    readAll('lat;n\n48.137;1\n', 'a.csv', {columnTypes}),
+    scanError('INVALID_DATA', /decimalSeparator/)
+  );
+  const {rows} = await readAll('ip\tn\n192.168.100.200\t1\n172.217.168.110\t2\n', 'a.tsv');
+  assert.deepEqual(rows[0], ['192.168.100.200', 1n]);
+});
+
+test('backslash escapes are noticed anywhere in the sample', async () => {
+  const {rows} = await readAll(`id,v\n${'1,"a"\n'.repeat(250)}2,"say \\"x\\" ok"\n`, 'a.csv');
+  assert.deepEqual(rows.at(-1), [2n, 'say "x" ok']);
+});

@@ -199,9 +199,13 @@ impl Column {
     }
 
     fn push_typed(&mut self, text: &str) -> Option<()> {
-        let Spelling { decimal_separator, date_order } = self.spelling;
+        let Spelling { decimal_separator, groups_thousands, date_order } = self.spelling;
+        // If the caller says that it is whole, 1.234 can be read in only one way.
+        let may_group =
+            groups_thousands || self.is_declared && matches!(self.kind, Kind::Exact(.., 0));
         let number = || {
             Number::parse(text, decimal_separator)
+                .filter(|number| may_group || !matches!(number.group_mark, Some('.' | ',')))
                 .filter(|number| self.is_declared || !number.has_leading_zero)
         };
         let stored: i128 = match self.kind {
@@ -249,9 +253,18 @@ impl Column {
         } else {
             "of the file's first rows; give it another in columnTypes, such as 'utf8', or raise sampleBytes"
         };
-        let is_unordered =
-            matches!(self.kind, Kind::Instant(_)) && self.spelling.date_order.is_none();
-        let hint = if is_unordered { " (dates such as 03/04/2026 need dateOrder)" } else { "" };
+        let Spelling { groups_thousands, date_order, .. } = self.spelling;
+        let hint = match self.kind {
+            Kind::Instant(_) if date_order.is_none() => {
+                " (dates such as 03/04/2026 need dateOrder)"
+            }
+            Kind::Exact(..) | Kind::Single | Kind::Double
+                if !groups_thousands && value.contains(['.', ',']) =>
+            {
+                " (numbers such as 1,234 and 1.234 need decimalSeparator)"
+            }
+            _ => "",
+        };
         error!(
             InvalidData,
             "column \"{name}\" has {value}, which does not fit the type {type_name} {origin}{hint}"

@@ -1,5 +1,6 @@
 //! Choosing a column's type from the values in the sample, so that none of them loses anything.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, TimeUnit};
@@ -145,7 +146,6 @@ fn is_amount(text: &str) -> bool {
 #[derive(Clone, Copy)]
 pub struct Conventions {
     pub spelling: Spelling,
-    pub is_separator_known: bool,
     /// Whether the caller gave the date order, which also vouches for two-digit years.
     pub is_order_given: bool,
     /// Whether the sample is all of the file, so that a column without values will never have one.
@@ -193,7 +193,9 @@ impl Evidence {
             numbers.add_digits(whole_digits, fraction_digits);
             return true;
         }
-        Number::parse(text, separator).map(|number| numbers.add(&number)).is_some()
+        // With decimal commas, 192.168.100.200 would be a number.
+        let number = Number::parse(text, separator).filter(|_| text.parse::<Ipv4Addr>().is_err());
+        number.map(|number| numbers.add(&number)).is_some()
     }
 
     fn note_date(&mut self, text: &str) -> bool {
@@ -235,7 +237,7 @@ impl Evidence {
 
     /// The column's type, or else why it stays text, if a user could wonder.
     pub fn data_type(&self, conventions: Conventions) -> Result<DataType, Option<String>> {
-        let Spelling { decimal_separator, date_order } = conventions.spelling;
+        let Spelling { decimal_separator, groups_thousands, date_order } = conventions.spelling;
         let numbers = &self.numbers[usize::from(decimal_separator == b',')];
         let order = ORDERS.iter().position(|order| *order == date_order).unwrap_or(0);
         let because = |reason: &str| Err(Some(reason.to_owned()));
@@ -244,7 +246,7 @@ impl Evidence {
         } else if self.all(self.booleans) {
             Ok(DataType::Boolean)
         } else if self.all(numbers.count) {
-            if numbers.has_thousands_mark && !conventions.is_separator_known {
+            if numbers.has_thousands_mark && !groups_thousands {
                 return because(
                     "1,234 and 1.234 can each be read in two ways; pass decimalSeparator",
                 );

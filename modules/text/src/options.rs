@@ -8,8 +8,16 @@ use tablesift::query::portable_schema;
 use crate::input::Encoding;
 use crate::spelling::{DateOrder, Spelling};
 
-const CSV_OPTIONS: [&str; 7] =
-    ["delimiter", "quote", "escape", "skipLines", "header", "trim", "decimalSeparator"];
+const CSV_OPTIONS: [&str; 8] = [
+    "delimiter",
+    "quote",
+    "escape",
+    "skipLines",
+    "header",
+    "trim",
+    "decimalSeparator",
+    "groupsThousands",
+];
 
 /// A text format.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,6 +43,7 @@ pub struct Options {
     pub(crate) header: Option<bool>,
     pub(crate) trim: Option<bool>,
     pub(crate) decimal_separator: Option<u8>,
+    pub(crate) groups_thousands: Option<bool>,
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) null_values: Vec<String>,
     pub(crate) column_types: Vec<FieldRef>,
@@ -114,6 +123,9 @@ impl Options {
                 let separator = character(value).filter(|byte| b".,".contains(byte));
                 self.decimal_separator = some(separator, name, "'.' or ','")?;
             }
+            "groupsThousands" => {
+                self.groups_thousands = some(boolean(value), name, "true or false")?
+            }
             "dateOrder" => {
                 self.date_order = some(by_name(&DateOrder::NAMES, value), name, "'dmy' or 'mdy'")?;
             }
@@ -148,6 +160,7 @@ impl Options {
             ("header", self.header.into()),
             ("trim", self.trim.into()),
             ("decimalSeparator", self.decimal_separator.map(text).into()),
+            ("groupsThousands", self.groups_thousands.into()),
             ("dateOrder", name_of(&DateOrder::NAMES, self.date_order)),
             ("nullValues", Plain::list(self.null_values.iter().map(String::as_str))),
         ])
@@ -172,6 +185,7 @@ impl Options {
     pub(crate) fn spelling(&self) -> Spelling {
         Spelling {
             decimal_separator: self.decimal_separator.unwrap_or(b'.'),
+            groups_thousands: self.groups_thousands.unwrap_or(false),
             date_order: self.date_order,
         }
     }

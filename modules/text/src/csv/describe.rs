@@ -20,7 +20,10 @@ pub fn describe(
     options: &mut Options,
     warnings: &mut Vec<String>,
 ) -> Result<(Fields, u64)> {
-    dialect::guess(sample, options);
+    if dialect::guess(sample, options) {
+        let first = options.skip_lines.unwrap_or(0) + 1;
+        warnings.push(format!("What comes before line {first} is passed over as titles; pass skipLines if it is part of the table."));
+    }
     let (mut names, mut columns, rows) =
         if skip_to_line(&mut sample, options.skip_lines.unwrap_or(0) + 1) {
             gather(sample, options)?
@@ -143,8 +146,9 @@ fn settle_conventions(columns: &[&Evidence], is_whole: bool, options: &mut Optio
     let is_comma = commas > points + presumed || commas == points && leans_to_comma;
     let is_separator_known =
         options.decimal_separator.is_some() || if is_comma { commas > 0 } else { points > 0 };
+    options.groups_thousands.get_or_insert(is_separator_known);
     options.decimal_separator.get_or_insert(if is_comma { b',' } else { b'.' });
     let is_order_given = options.date_order.is_some();
     options.date_order = options.date_order.or_else(|| infer::date_order(columns));
-    Conventions { spelling: options.spelling(), is_separator_known, is_order_given, is_whole }
+    Conventions { spelling: options.spelling(), is_order_given, is_whole }
 }

@@ -1,7 +1,7 @@
 //! Guessing a file's delimiter and quoting: each candidate is tried on its first rows.
 
 use super::layout::Preview;
-use super::records::{Dialect, skip_to_line};
+use super::records::{Dialect, Record, skip_to_line};
 use crate::decoder::Cursor;
 use crate::options::Options;
 
@@ -16,6 +16,21 @@ fn announced_delimiter(text: &str) -> Option<u8> {
     }
 }
 
+/// How many lines of the whole sample have quotes that the dialect cannot make sense of.
+fn faults(mut sample: Cursor, dialect: &Dialect) -> usize {
+    const ENOUGH: usize = 100;
+    let (mut record, mut faults) = (Record::default(), 0);
+    while faults < ENOUGH {
+        match dialect.read(&mut sample, &mut record) {
+            Ok(None) => break,
+            Ok(Some(_)) => faults += usize::from(record.has_stray_quote),
+            Err(_) if skip_to_line(&mut sample, record.line + 1) => faults += 1,
+            Err(_) => return faults + 1,
+        }
+    }
+    faults
+}
+
 /// The quoting that makes the most sense of the sample under one delimiter.
 fn with_best_quoting(sample: Cursor, delimiter: u8, options: &Options) -> (Dialect, Preview) {
     let usual = Dialect { delimiter, ..Dialect::of(options) };
@@ -24,24 +39,24 @@ fn with_best_quoting(sample: Cursor, delimiter: u8, options: &Options) -> (Diale
         memchr::memchr_iter(b'\\', sample.text.as_bytes())
             .any(|at| sample.text[at..].starts_with("\\\""))
     };
-    let backslashed = (options.escape.is_none() && best.1.faults > 0 && has_backslashes())
-        .then_some(Dialect { escape: b'\\', ..usual });
+    let backslashed = Dialect { escape: b'\\', ..usual };
+    if options.escape.is_none()
+        && has_backslashes()
+        && faults(sample, &backslashed) < faults(sample, &usual)
+    {
+        best = (backslashed, Preview::new(sample, &backslashed));
+    }
     // Many programs write tabs without any quoting.
-    let unquoted =
-        (options.quote.is_none() && delimiter == b'\t').then_some(Dialect { quote: None, ..usual });
-    for dialect in [backslashed, unquoted].into_iter().flatten() {
-        if best.1.faults > 0 {
-            let preview = Preview::new(sample, &dialect);
-            if preview.faults < best.1.faults {
-                best = (dialect, preview);
-            }
-        }
+    if options.quote.is_none() && delimiter == b'\t' && best.1.faults > 0 {
+        let unquoted = Dialect { quote: None, ..usual };
+        best = (unquoted, Preview::new(sample, &unquoted));
     }
     best
 }
 
-/// Fills in the options that say how to split the file and where its table starts.
-pub fn guess(mut sample: Cursor, options: &mut Options) {
+/// Fills in the options that say how to split the file and where its table starts. Gives
+/// whether it passed over lines that could be part of the table.
+pub fn guess(mut sample: Cursor, options: &mut Options) -> bool {
     let announced = announced_delimiter(sample.text);
     let skipped = options.skip_lines.unwrap_or(announced.is_some().into());
     if !skip_to_line(&mut sample, skipped + 1) {
@@ -74,4 +89,5 @@ pub fn guess(mut sample: Cursor, options: &mut Options) {
     options.trim = Some(dialect.trims);
     options.skip_lines = Some(skipped.max(layout.skip_lines));
     options.header.get_or_insert(layout.has_header);
+    layout.has_doubtful_titles
 }

@@ -12,6 +12,8 @@ const ROWS_COMPARED: usize = 30;
 enum Value {
     Empty,
     Word,
+    /// A word such as `NA`, which may stand among values of any kind.
+    Missing,
     Boolean,
     /// A number that could head a column.
     Year,
@@ -24,6 +26,9 @@ fn classify(text: &str) -> Value {
         |separator| Number::parse(text, separator).is_some_and(|number| !number.is_special);
     match text {
         "" => Value::Empty,
+        "NA" | "N/A" | "n/a" | "#N/A" | "NaN" | "null" | "NULL" | "None" | "-" | "?" => {
+            Value::Missing
+        }
         _ if text.len() == 4 && matches!(text.parse(), Ok(1900..=2100)) => Value::Year,
         _ if is_number(b'.') || is_number(b',') => Value::Number,
         _ if parse_boolean(text).is_some() => Value::Boolean,
@@ -50,7 +55,7 @@ impl Row {
     }
 
     fn is_all_words(&self) -> bool {
-        self.values.iter().all(|value| matches!(value, Value::Empty | Value::Word))
+        self.values.iter().all(|value| matches!(value, Value::Empty | Value::Word | Value::Missing))
     }
 }
 
@@ -65,6 +70,8 @@ pub struct Preview {
 pub struct Layout {
     pub skip_lines: u64,
     pub has_header: bool,
+    /// Whether the lines passed over could be rows of the table, or its header.
+    pub has_doubtful_titles: bool,
     /// How much the table looks like one. Greater is better, field by field.
     pub merit: Merit,
 }
@@ -111,6 +118,13 @@ impl Preview {
                 }
             }
         }
+        // A mark that every row has sets none of them apart.
+        let all_start_with_hash = rows.iter().all(|row| row.is_comment);
+        let is_double_spaced = rows.len() > 2 && rows[1..].iter().all(|row| row.follows_blank);
+        for row in &mut rows {
+            row.is_comment &= !all_start_with_hash;
+            row.follows_blank &= !is_double_spaced;
+        }
         Self { rows, faults }
     }
 
@@ -125,11 +139,13 @@ impl Preview {
             let below = self.rows[index + 1..].iter().take(ROWS_COMPARED);
             let mut below = below
                 .filter_map(|row| row.values.get(column))
-                .filter(|value| **value != Value::Empty)
+                .filter(|value| !matches!(value, Value::Empty | Value::Missing))
                 .peekable();
             below.peek().is_some()
                 && below.all(|value| match (top, value) {
-                    (Value::Empty, _) | (_, Value::Word) | (Value::Number, Value::Year) => false,
+                    (Value::Empty | Value::Missing, _)
+                    | (_, Value::Word)
+                    | (Value::Number, Value::Year) => false,
                     _ => top != value,
                 })
         })
@@ -173,7 +189,9 @@ impl Preview {
         self.rows[..start].iter().all(|title| {
             title.values.len() == 1 && (width > 1 || title.is_comment)
                 || is_clear
-                || is_header && (title.is_comment || title.filled() == 1 && width > 2)
+                || is_header
+                    && (title.is_comment
+                        || title.filled() == 1 && title.used() < width && width > 2)
         })
     }
 
@@ -190,16 +208,19 @@ impl Preview {
         };
         let has_header = self.is_header(start);
         let is_set_apart = table.first().is_some_and(|first| first.follows_blank);
+        let has_clear_start = titles.iter().all(|title| title.is_comment)
+            || has_header && is_set_apart
+            || self.is_clear_header(start);
         Layout {
             skip_lines: table.first().map_or(0, |first| first.line - 1) * u64::from(start > 0),
             has_header,
+            has_doubtful_titles: !has_clear_start
+                || titles.iter().any(|title| !title.is_comment && title.filled() >= width),
             merit: Merit {
                 is_split: cells > 1
                     && share(&|row| row.values.len() > 1) > 0.5
                     && (start == 0 || table.len() > 1),
-                has_clear_start: titles.iter().all(|title| title.is_comment)
-                    || has_header && is_set_apart
-                    || self.is_clear_header(start),
+                has_clear_start,
                 fitting: share(&|row| row.values.len() > 1 && row.used() <= cells),
                 fewer_titles: -(start as isize),
                 regular: share(&|row| row.values.len() == cells),

@@ -176,12 +176,8 @@ pub fn describe(
     let (mut strings, is_order_given) = (Vec::new(), options.date_order.is_some());
     row.strings(&mut strings);
     options.date_order = options.date_order.or_else(|| infer::date_order(&strings));
-    let conventions = Conventions {
-        spelling: options.spelling(),
-        is_separator_known: true,
-        is_whole: sample.is_last,
-        is_order_given,
-    };
+    let conventions =
+        Conventions { spelling: options.spelling(), is_whole: sample.is_last, is_order_given };
 
     let mut keys = row.fields.unwrap_or_default();
     // A key may first appear beyond the sample.

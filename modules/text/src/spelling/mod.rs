@@ -10,6 +10,8 @@ pub use number::{Number, plain_digits, plain_float, plain_scaled};
 #[derive(Clone, Copy)]
 pub struct Spelling {
     pub decimal_separator: u8,
+    /// Whether the other of point and comma is known to group thousands.
+    pub groups_thousands: bool,
     pub date_order: Option<DateOrder>,
 }
 

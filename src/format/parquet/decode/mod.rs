@@ -105,7 +105,8 @@ impl Decoder {
         rows: &RowSet,
     ) -> Result<Self> {
         let row_bytes: f64 = recipes.iter().map(|recipe| recipe.row_bytes(pages)).sum();
-        let batch_rows = ((BATCH_BYTES / row_bytes) as usize).clamp(1, MOST_BATCH_ROWS);
+        let fitting = ((BATCH_BYTES / row_bytes.max(1.0)) as usize).clamp(1, MOST_BATCH_ROWS);
+        let batch_rows = if recipes.is_empty() { rows.len().max(1) } else { fitting };
         // Even batches, not full ones and a sliver.
         let batch_rows = rows.len().div_ceil(rows.len().div_ceil(batch_rows).max(1));
         let columns = recipes.into_iter().map(|recipe| (recipe.clone(), recipe.readers(pages)));
