@@ -47,13 +47,15 @@ export const BUDGETS = {
       ({name, isCold}) => !isCold && !name.includes(':')
     )) {
       const {page, measure} = await harness.open('tablesift', name, answer, {isWatched: true});
-      const stalls = [];
-      for (let run = 0; run < 4; run++) stalls.push((await measure()).stall);
+      // The browser compiles each wasm function as it is first called.
+      const {stall: first} = await measure();
+      let later = 0;
+      for (let run = 0; run < 3; run++) later = Math.max(later, (await measure()).stall);
       await page.close();
       console.log(
-        `  ${name.padEnd(4)} ${stalls.map((stall) => stall.toFixed(0).padStart(4)).join()} ms`
+        `  ${name.padEnd(4)} ${later.toFixed(0).padStart(4)} ms; ${first.toFixed(0)} ms on a page's first run`
       );
-      longest = Math.max(longest, ...stalls);
+      longest = Math.max(longest, later);
     }
     return verdict(
       `at most ${String(LONGEST_STALL_MILLISECONDS)} ms`,

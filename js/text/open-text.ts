@@ -1,10 +1,11 @@
 import {untilAborted} from '../abort.js';
+import {ScanError} from '../errors.js';
+import {pauseIfDue} from '../runtime/scheduler.js';
 import {describeTable, frozenCopy} from '../source/metadata.js';
 import {textOptionsOf} from '../source/options.js';
 import {BuiltInTable} from '../source/table.js';
 import type {OpenTableOptions, OpenedTable} from '../source/types.js';
 import type {InputFile} from '../storage/input-file.js';
-import {ScanError} from '../errors.js';
 import {bindText} from './bind-text.js';
 import {type Sniffed, callAbout, text} from './module.js';
 
@@ -27,6 +28,7 @@ async function sniff(
       input.head(length),
       untilAborted(text.load(), options.signal)
     ]);
+    await pauseIfDue();
     const isWhole = head.length === input.size;
     const sniffed = callAbout(text.instance(), input.name, (exports) =>
       exports.sniff(head, isWhole, length, named, given)
