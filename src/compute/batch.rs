@@ -30,6 +30,11 @@ impl Batch {
         Self { rows, columns: self.columns.iter().map(|array| array.slice(start, rows)).collect() }
     }
 
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|column| bytes_of(&column.to_data())).sum()
+    }
+
     /// The rows that are set in `mask`.
     pub fn filter(self, mask: BooleanBuffer) -> Result<Self> {
         let rows = mask.count_set_bits();

@@ -123,9 +123,19 @@ impl Source for Relation {
             limit_met: Rc::clone(&limit_met),
         };
         let batches = run_whole(&*self.root, context)?;
-        report.combine(reports, limit_met);
+        let (mut collected, mut rows, mut bytes) =
+            (context.memory.share("the joined result"), 0, 0_usize);
+        report.combine(reports.clone(), limit_met);
         Ok(Rows::Finished(Box::pin(batches.map(move |batch| {
-            batch.and_then(|Batch { rows, columns }| output_batch(&plan, columns, rows))
+            let batch = batch?;
+            // A join can give far more rows than it reads, and would then fill all memory.
+            if report.is_collected.get() {
+                (rows, bytes) = (rows + batch.rows as u64, bytes.saturating_add(batch.bytes()));
+                if rows > 1 + reports.iter().map(|report| report.rows_matched()).sum::<u64>() {
+                    collected.set(bytes)?;
+                }
+            }
+            output_batch(&plan, batch.columns, batch.rows)
         }))))
     }
 }

@@ -43,6 +43,7 @@ pub fn encode_batches(scan: Scan) -> Items<Encoded> {
 
 /// The successive parts of one IPC stream that holds the whole result. Some parts may be empty.
 pub fn encode_table(scan: Scan) -> Result<Items<Encoded>> {
+    scan.report().is_collected.set(true);
     let start = Some((StreamEncoder::try_new(&scan.plan().schema)?, Coalescer::default(), scan));
     Ok(Box::pin(stream::try_unfold(start, async |state| {
         let Some((mut encoder, mut coalescer, mut scan)) = state else { return Ok(None) };

@@ -17,6 +17,8 @@ pub struct Report {
     rows_returned: Cell<u64>,
     fraction: Cell<Option<f64>>,
     pub(super) limit_met: Cell<bool>,
+    /// Whether the host keeps every batch, to give them as one table.
+    pub(crate) is_collected: Cell<bool>,
     details: OnceCell<Box<dyn Fn(bool) -> Plain>>,
     inner: OnceCell<Rc<Report>>,
     parts: OnceCell<Parts>,
@@ -49,6 +51,11 @@ impl Report {
     /// Counts rows that statistics or indexes ruled out.
     pub fn count_pruned(&self, rows: usize) {
         add(&self.rows_pruned, rows);
+    }
+
+    /// How many rows have met the filter.
+    pub fn rows_matched(&self) -> u64 {
+        self.rows_matched.get()
     }
 
     /// Counts rows of the result, and gives their total.

@@ -221,7 +221,11 @@ test('one key may match more rows than a batch holds', async () => {
     tables: {b: same},
     columns: ['n', 'b.n']
   };
-  const batches = await collect(same.read(query));
+  await assert.rejects(
+    same.query({...query, memoryLimitBytes: 100_000}),
+    scanError('LIMIT_EXCEEDED', /joined result/)
+  );
+  const batches = await collect(same.read({...query, memoryLimitBytes: 100_000}));
   assert.ok(batches.length > 1);
   const pairs = batches.flatMap(({data}) => rowsOf(data));
   assert.equal(pairs.length, 160_000);
