@@ -80,12 +80,17 @@ function checkPassThrough(table, rows) {
   ]);
 }
 
+const REFUSALS = {
+  'error-encrypted': /encryption is not supported/,
+  'error-bit-packed': /BIT_PACKED/
+};
+
 async function checkCase(folder, {path, entry, expect, expected, valuesFile}) {
   const file = join(folder, path, entry);
-  if (expect === 'error-encrypted') {
+  if (expect in REFUSALS) {
     return assert.rejects(
       async () => (await openTable(file)).query(),
-      scanError('UNSUPPORTED', /encryption is not supported/)
+      scanError('UNSUPPORTED', REFUSALS[expect])
     );
   }
   const table = await openTable(file);

@@ -229,18 +229,13 @@ impl StoredPage {
 
     /// The repetition levels, definition levels and values of a data page.
     pub fn parts(&self, depth: Depth) -> Result<(Hybrid, Hybrid, Bytes)> {
-        let (mut body, entries) = (self.body()?, u64::from(self.header.values));
+        let mut body = self.body()?;
         let mut take_levels = |greatest: u8, encoding: Encoding, size: Option<u32>| {
             let width = level_width(greatest);
             let bytes = match (size, encoding) {
                 (Some(size), _) => take(&mut body, size.into()),
                 _ if width == 0 => Some(Bytes::new()),
                 (_, Encoding::RLE) => take_with_length(&mut body),
-                #[expect(deprecated, reason = "old files use it")]
-                (_, Encoding::BIT_PACKED) => {
-                    let bytes = take(&mut body, (entries * width as u64).div_ceil(8));
-                    return bytes.map(|bytes| Hybrid::packed(bytes, width));
-                }
                 _ => None,
             };
             bytes.map(|bytes| Hybrid::new(bytes, width))
@@ -252,6 +247,12 @@ impl StoredPage {
             }
             _ => fail!(InvalidData, "another kind of page is where a data page should be"),
         };
+        // Its writers disagree on the order of the bits, so reading it could move values between rows.
+        #[expect(deprecated, reason = "old files use it")]
+        let is_bit_packed = |(encoding, greatest)| encoding == Encoding::BIT_PACKED && greatest > 0;
+        if encodings.into_iter().zip([depth.repetition, depth.definition]).any(is_bit_packed) {
+            fail!(Unsupported, "levels in the deprecated BIT_PACKED encoding are not supported");
+        }
         let repetition = take_levels(depth.repetition, encodings[0], sizes[0]);
         let definition = take_levels(depth.definition, encodings[1], sizes[1]);
         let (repetition, definition) =

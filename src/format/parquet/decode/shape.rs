@@ -146,9 +146,10 @@ impl Shape {
         let (mut offsets, mut lists, mut items) = (vec![0; slots + 1], 0, 0);
         let (mut is_open, mut is_sound) = (false, levels.entries <= i32::MAX as usize);
         for (repetition, definition) in levels.repetition.iter().zip(&levels.definition) {
-            // Only a list that has an item can go on, and only with another.
+            // Only a list that has an item can go on, and only with another. But DuckDB repeats
+            // the entry of a null array, once for each item that it would have had.
             let is_inside = *definition >= item.definition;
-            is_sound &= (*repetition < item.repetition) | (is_open & is_inside);
+            is_sound &= (*repetition < item.repetition) | (is_open == is_inside);
             is_open = is_inside;
             offsets[lists] = items;
             lists += usize::from(self.slot.starts_at(*repetition, *definition));
