@@ -4,7 +4,7 @@ use arrow_buffer::Buffer;
 use js_sys::{Array, BigInt, Date, JSON, Object, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use crate::error::{Result, ScanError, fail};
+use crate::error::{Result, ScanError, error, fail};
 use crate::plain::Plain;
 
 /// These stop a cyclic or endlessly shared object graph; no real query comes near them.
@@ -34,6 +34,16 @@ impl From<ScanError> for JsValue {
 /// Copies plain data out of JavaScript.
 pub fn from_js(value: &JsValue) -> Result<Plain> {
     read(value, 0, &mut 0)
+}
+
+/// As [`from_js`], for a query that `js/runtime/wire.ts` may have written as JSON text.
+pub fn from_wire(value: &JsValue) -> Result<Plain> {
+    match value.as_string() {
+        Some(text) => {
+            Plain::from_json(&text).ok_or_else(|| error!(Internal, "a query is not JSON"))
+        }
+        None => from_js(value),
+    }
 }
 
 /// As [`from_js`] but quicker, for schemas and other data in which no `Date` or bytes belong.

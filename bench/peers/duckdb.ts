@@ -46,10 +46,13 @@ const ask =
     const isTenfold = setting.variant === 'tenfold';
     const table = await loadTable(isTenfold ? {...setting, variant: undefined} : setting);
     for (let copy = 0; copy < (isTenfold ? 10 : 1); copy++) {
-      await connection.insertArrowFromIPCStream(tableToIPC(table.select(USED)), {
-        name: 'lineitem',
-        create: copy === 0
-      });
+      await connection.insertArrowFromIPCStream(
+        tableToIPC(isTenfold ? table.select(USED) : table),
+        {
+          name: 'lineitem',
+          create: copy === 0
+        }
+      );
     }
     return async () => digest(await connection.query(sql));
   };

@@ -5,6 +5,7 @@ import type {Lifetime} from '../abort.js';
 import {mapBounded} from '../map-bounded.js';
 import {core, release} from '../runtime/core.js';
 import type {Operand, RelationPlan} from '../runtime/exports.js';
+import {toWire} from '../runtime/wire.js';
 import {type Binding, type Reading, bindInput} from '../source/binding.js';
 import type {PortableQuery} from '../source/query.js';
 import {type Scannable, asScannable} from '../source/scannable.js';
@@ -32,7 +33,7 @@ export interface Planned<Table> extends Pick<RelationPlan, 'outputColumns'> {
 function plan<Table>(request: Asked, tables: (Operand & {table: Table})[]): Planned<Table> {
   const {outputColumns, scans} = core
     .instance()
-    .call((exports) => exports.planRelation(request.query, request.isLowered, tables));
+    .call((exports) => exports.planRelation(toWire(request.query), request.isLowered, tables));
   const byName = new Map(tables.map((table) => [table.name, table]));
   return {
     outputColumns,
@@ -55,7 +56,7 @@ function combineReadings(bindings: Binding[]): Reading | undefined {
 function combine(request: Asked, inputs: Input[]): Binding {
   const bindings = inputs.map(({binding}) => binding);
   let active = bindings[0] as Binding;
-  const {instance, description} = active;
+  const {instance, sourceType} = active;
   // A trap between two bindings would leave the first in an instance that is gone.
   for (const binding of bindings) binding.instance.lifetime.check();
   const operands = inputs.map(({schema, binding}) => ({
@@ -64,12 +65,12 @@ function combine(request: Asked, inputs: Input[]): Binding {
     enter: () => void (active = binding)
   }));
   const source = instance.call((exports) =>
-    exports.relate(request.query, request.isLowered, operands)
+    exports.relate(toWire(request.query), request.isLowered, operands)
   );
   return {
     instance,
     source,
-    description,
+    sourceType,
     isQueried: true,
     reading: combineReadings(bindings),
     get subject() {

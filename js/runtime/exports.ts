@@ -30,7 +30,7 @@ export interface Description {
 
 export interface Opened {
   source: number;
-  description: Description;
+  sourceType: string;
 }
 
 export interface Chunk {
@@ -95,8 +95,12 @@ export interface CoreExports {
     query: PortableQuery
   ): {asked: PortableQuery; residual: PortableQuery} | undefined;
   conform(member: Member, schema: ScanSchema, source: number, asked: PortableQuery): number;
-  planRelation(request: object, isLowered: boolean, tables: Operand[]): RelationPlan;
-  relate(request: object, isLowered: boolean, inputs: (Operand & {enter(): void})[]): number;
+  planRelation(request: object | string, isLowered: boolean, tables: Operand[]): RelationPlan;
+  relate(
+    request: object | string,
+    isLowered: boolean,
+    inputs: (Operand & {enter(): void})[]
+  ): number;
   openFile(
     location: string,
     size: number,
@@ -104,11 +108,12 @@ export interface CoreExports {
     format: string | undefined,
     requests: Requests
   ): number;
-  openFeed(schema: ScanSchema, rowCount: number | undefined, feed: Feed): Opened;
+  openFeed(schema: ScanSchema, rowCount: number | undefined, feed: Feed): number;
+  describe(source: number): Description;
   explain(source: number, query: object, requests: Requests): {task: number; columns: PlanColumns};
   scan(
     source: number,
-    query: object,
+    query: object | string,
     asOneTable: boolean,
     requests: Requests
   ): {task: number; schema: ScanSchema};

@@ -5,7 +5,7 @@ import {asBytes} from '../bytes.js';
 import {ScanError, propertyOf} from '../errors.js';
 import type {ScanExecutionTelemetry} from '../query-types.js';
 import {core, release} from '../runtime/core.js';
-import type {Feed, Opened} from '../runtime/exports.js';
+import type {Description, Feed, Opened} from '../runtime/exports.js';
 import {Task, type TaskContext} from '../runtime/task.js';
 import {type OpenedFile, fileInMemory} from '../storage/opened-file.js';
 import type {ScanSchema} from '../table-types.js';
@@ -39,6 +39,20 @@ function bind(context: TaskContext, opened: Opened | undefined): Binding {
   };
 }
 
+/** What a bound source knows without reading any row. */
+export function describeBinding({instance, source}: Binding): Description {
+  return instance.call((exports) => exports.describe(source));
+}
+
+/** The description of a binding that was made only to learn it. */
+export function describeOnce(binding: Binding): Description {
+  try {
+    return describeBinding(binding);
+  } finally {
+    binding.release();
+  }
+}
+
 export function bindFeed(
   schema: ScanSchema,
   rowCount: number | undefined,
@@ -46,10 +60,8 @@ export function bindFeed(
   subject: string
 ): Binding {
   const instance = core.instance();
-  return bind(
-    {instance, subject},
-    instance.call((exports) => exports.openFeed(schema, rowCount, feed), subject)
-  );
+  const source = instance.call((exports) => exports.openFeed(schema, rowCount, feed), subject);
+  return bind({instance, subject}, {source, sourceType: 'arrow-table'});
 }
 
 function startOpening(

@@ -6,7 +6,7 @@ import {openFile} from '../storage/open-file.js';
 import type {TableInput} from '../table-types.js';
 import {text} from '../text/module.js';
 import {openText, sampleBytesOf} from '../text/open-text.js';
-import {asMemoryTable, bindFile, bindTable} from './binding.js';
+import {asMemoryTable, bindFile, bindTable, describeBinding, describeOnce} from './binding.js';
 import {describeTable} from './metadata.js';
 import {checkOptions, refuseTextOptions} from './options.js';
 import {BuiltInTable, fileContents} from './table.js';
@@ -33,7 +33,7 @@ async function openInput(input: InputFile, options: OpenTableOptions): Promise<O
   const file = await input.forRanges();
   const binding = await bindFile(file, format, signal);
   return new BuiltInTable(
-    describeTable(binding.description, input),
+    describeTable(describeBinding(binding), input),
     fileContents(binding, (signal) => bindFile(file, format, signal))
   );
 }
@@ -55,9 +55,9 @@ export async function openTable(
   if (table) {
     refuseTextOptions(options, 'the table');
     await untilAborted(init(), options.signal);
-    const binding = bindTable(table);
-    binding.release();
-    return new BuiltInTable(describeTable(binding.description), {bind: () => bindTable(table)});
+    return new BuiltInTable(describeTable(describeOnce(bindTable(table))), {
+      bind: () => bindTable(table)
+    });
   }
   const file = await openFile(input, options);
   try {

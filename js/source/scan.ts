@@ -5,6 +5,7 @@ import {makeResult} from '../arrow/result.js';
 import {Relation, bindRelationNow} from '../relation/bind.js';
 import type {Chunk} from '../runtime/exports.js';
 import {Task} from '../runtime/task.js';
+import {toWire} from '../runtime/wire.js';
 import type {ScanBatch, ScanResult, ScanSchema} from '../table-types.js';
 import type {Binding} from './binding.js';
 import {type Guard, guardScan} from './guard.js';
@@ -43,7 +44,7 @@ export class Run {
     });
     const task = new Task<Chunk>(binding, this.signal, (exports, requests) => {
       const query = binding.isQueried ? {} : this.#query.portable;
-      const started = exports.scan(binding.source, query, asOneTable, requests);
+      const started = exports.scan(binding.source, toWire(query), asOneTable, requests);
       this.schema = started.schema;
       return started.task;
     });
@@ -106,8 +107,8 @@ async function* batchesOf(
   run.follow([guard.lifetime]);
   guard.watch(run.signal);
   let batchIndex = 0;
-  for await (const [chunk, {description}] of run.chunks(source, false)) {
-    const metadata = {sourceType: description.sourceType, batchIndex: batchIndex++};
+  for await (const [chunk, {sourceType}] of run.chunks(source, false)) {
+    const metadata = {sourceType, batchIndex: batchIndex++};
     yield Object.assign(makeResult(run.schema, [chunk]), {batchType: 'data' as const, metadata});
   }
 }

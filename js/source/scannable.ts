@@ -3,7 +3,7 @@
 import type {Lifetime} from '../abort.js';
 import {federations} from '../federation/plan.js';
 import type {ScanSchema} from '../table-types.js';
-import {type Binding, bindInput} from './binding.js';
+import {type Binding, bindInput, describeOnce} from './binding.js';
 import type {PortableQuery} from './query.js';
 import {type ThirdParty, bindThirdParty, describeThirdParty, isSource} from './third-party.js';
 
@@ -18,18 +18,16 @@ export interface Scannable {
 /** The tables that `openTable` has given. */
 export const openedTables = new WeakMap<object, Scannable>();
 
-/** The schema of a binding that was made only to learn it. */
-function schemaOf(binding: Binding): ScanSchema {
-  binding.release();
-  return binding.description.schema;
-}
-
 /** `input` as something to scan, for one query. The scan also stops when one of `lifetimes` ends. */
 export function asScannable(input: unknown, ...lifetimes: Lifetime[]): Scannable {
   const opened = openedTables.get(input as object);
   if (opened) return {...opened, lifetimes: [...opened.lifetimes, ...lifetimes]};
   if (!isSource(input))
-    return {lifetimes, describe: () => schemaOf(bindInput(input)), bind: () => bindInput(input)};
+    return {
+      lifetimes,
+      describe: () => describeOnce(bindInput(input)).schema,
+      bind: () => bindInput(input)
+    };
   let party: Promise<ThirdParty> | undefined;
   const describe = (signal: AbortSignal): Promise<ThirdParty> =>
     (party ??= describeThirdParty(input, signal));

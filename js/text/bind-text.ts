@@ -46,7 +46,7 @@ export function bindText(
   const binding = bindFeed(schema, undefined, {next: take}, name);
   return {
     ...binding,
-    description: {...binding.description, sourceType},
+    sourceType,
     reading,
     async awaitFeed() {
       next =

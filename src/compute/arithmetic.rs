@@ -18,13 +18,30 @@ fn small_product(left: i64, right: i64) -> Option<i64> {
     (spare_bits > 64).then_some(left.wrapping_mul(right))
 }
 
+/// `op` in 64 bits, if its operands and its result plainly fit.
 #[inline(always)]
-fn wide_product(left: i128, right: i128) -> Option<i128> {
-    let is_narrow = i128::from(left as i64) == left && i128::from(right as i64) == right;
-    match small_product(left as i64, right as i64) {
-        Some(product) if is_narrow => Some(product.into()),
-        _ => left.checked_mul(right),
+fn narrowly(op: Arithmetic, left: i128, right: i128) -> Option<i64> {
+    let (first, second) = (left as i64, right as i64);
+    if i128::from(first) != left || i128::from(second) != right {
+        return None;
     }
+    match op {
+        Add => first.checked_add(second),
+        Subtract => first.checked_sub(second),
+        Multiply => small_product(first, second),
+        Divide | Modulo => None,
+    }
+}
+
+#[inline(never)]
+fn widely(op: Arithmetic, left: i128, right: i128, greatest: i128) -> Option<i128> {
+    let value = match op {
+        Add => left.checked_add(right),
+        Subtract => left.checked_sub(right),
+        Multiply => left.checked_mul(right),
+        Divide | Modulo => left.checked_rem(right),
+    };
+    value.filter(|value| (-greatest..=greatest).contains(value))
 }
 
 fn non_zero(cells: &Cells, rows: usize) -> NullBuffer {
@@ -52,11 +69,10 @@ pub fn apply(
     macro_rules! checked {
         ($left:expr, $right:expr, |$first:ident, $second:ident| $value:expr) => {{
             let mut values = vec![Default::default(); rows];
-            let (left, right) = (&$left[..rows], &$right[..rows]);
-            for row in 0..rows {
-                let ($first, $second) = (left[row], right[row]);
+            let pairs = $left.iter().zip($right.iter());
+            for (row, (output, (&$first, &$second))) in values.iter_mut().zip(pairs).enumerate() {
                 match $value {
-                    Some(value) => values[row] = value,
+                    Some(value) => *output = value,
                     None if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => {}
                     None => return Err(does_not_fit(result)),
                 }
@@ -81,14 +97,13 @@ pub fn apply(
             array_of(result, values, nulls)
         }
         (Cells::Wide(left), Cells::Wide(right)) => {
-            let (least, greatest) = (least.as_i128(), greatest.as_i128());
-            let values: Vec<i128> = checked!(left, right, |first, second| match op {
-                Add => first.checked_add(second),
-                Subtract => first.checked_sub(second),
-                Multiply => wide_product(first, second),
-                Divide | Modulo => first.checked_rem(second),
-            }
-            .filter(|value| least <= *value && *value <= greatest));
+            let greatest = greatest.as_i128();
+            // A type of under 19 digits is wide enough for any result of its operands' types.
+            let values: Vec<i128> =
+                checked!(left, right, |first, second| match narrowly(op, first, second) {
+                    Some(value) => Some(value.into()),
+                    None => widely(op, first, second, greatest),
+                });
             array_of(result, values, nulls)
         }
         (Cells::Widest(left), Cells::Widest(right)) => {

@@ -29,10 +29,12 @@ use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
 use crate::error::Result;
+use crate::exec::positions;
 
 /// The positions of the nulls, ascending.
-pub fn null_rows(nulls: Option<&NullBuffer>) -> Vec<usize> {
-    nulls.map_or(Vec::new(), |nulls| (!nulls.inner()).set_indices().collect())
+pub fn null_rows(nulls: Option<&NullBuffer>) -> impl Iterator<Item = usize> {
+    let rows = nulls.map_or(Vec::new(), |nulls| positions(&!nulls.inner(), nulls.null_count()));
+    rows.into_iter().map(|row| row as usize)
 }
 
 /// An array of a fixed-width type.

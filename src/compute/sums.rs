@@ -16,7 +16,7 @@ use crate::exec::cells::{Cells, Lanes};
 pub struct Sums {
     input: T,
     floats: Vec<f64>,
-    exact: Vec<i128>,
+    exact: Vec<i64>,
     /// What `exact` could not hold. It stays empty until that happens.
     spilled: Vec<i256>,
 }
@@ -47,7 +47,7 @@ impl Sums {
 
     /// The memory in use.
     pub fn bytes(&self) -> usize {
-        self.floats.len() * 8 + self.exact.len() * 16 + self.spilled.len() * 32
+        (self.floats.len() + self.exact.len()) * 8 + self.spilled.len() * 32
     }
 
     /// Makes room for this many groups.
@@ -80,7 +80,7 @@ impl Sums {
                 other => other,
             };
             let mut start = 0;
-            for end in null_rows(absent.as_ref()).into_iter().chain([groups.len()]) {
+            for end in null_rows(absent.as_ref()).chain([groups.len()]) {
                 sums.add_exactly(&cells, start..end, groups)?;
                 start = end + 1;
             }
@@ -91,23 +91,26 @@ impl Sums {
 
     fn add_exactly(&mut self, cells: &Cells, rows: Range<usize>, groups: &[u32]) -> Result<()> {
         let groups = &groups[rows.clone()];
-        match cells {
-            Cells::Integers { lanes: Lanes::Of64(values), signed } => {
-                // It would take 2^63 rows to overflow.
-                for (group, value) in groups.iter().zip(&values[rows]) {
-                    self.exact[*group as usize] +=
-                        if *signed { i128::from(*value) } else { (*value as u64).into() };
-                }
-            }
-            Cells::Wide(values) => {
-                for (group, value) in groups.iter().zip(&values[rows]) {
-                    let sum = &mut self.exact[*group as usize];
-                    match sum.checked_add(*value) {
-                        Some(total) => *sum = total,
-                        None => self.spill(*group, i256::from_i128(*value))?,
+        // A macro, because closures are not inlined when building for size.
+        macro_rules! add_each {
+            ($values:expr, |$value:ident| $wide:expr) => {
+                for (group, &$value) in groups.iter().zip(&$values[rows]) {
+                    let (sum, wide): (_, i128) = (&mut self.exact[*group as usize], $wide);
+                    match sum.checked_add(wide as i64) {
+                        Some(total) if i128::from(wide as i64) == wide => *sum = total,
+                        _ => self.spill(*group, i256::from_i128(wide))?,
                     }
                 }
+            };
+        }
+        match cells {
+            Cells::Integers { lanes: Lanes::Of64(values), signed: true } => {
+                add_each!(values, |value| value.into())
             }
+            Cells::Integers { lanes: Lanes::Of64(values), .. } => {
+                add_each!(values, |value| (value as u64).into())
+            }
+            Cells::Wide(values) => add_each!(values, |value| value),
             Cells::Widest(values) => {
                 groups
                     .iter()
@@ -119,6 +122,7 @@ impl Sums {
         Ok(())
     }
 
+    #[inline(never)]
     fn spill(&mut self, group: u32, value: i256) -> Result<()> {
         self.spilled.resize(self.exact.len(), i256::ZERO);
         let total = self.spilled[group as usize].checked_add(value);
@@ -128,7 +132,7 @@ impl Sums {
 
     fn total(&self, group: usize) -> i256 {
         let spilled = self.spilled.get(group).copied().unwrap_or_default();
-        spilled.wrapping_add(i256::from_i128(self.exact[group]))
+        spilled.wrapping_add(i256::from_i128(self.exact[group].into()))
     }
 
     fn scale(&self) -> i32 {
@@ -160,7 +164,7 @@ impl Sums {
 fn with_zeros(values: ScalarBuffer<f64>, absent: Option<&NullBuffer>) -> ScalarBuffer<f64> {
     let Some(absent) = absent else { return values };
     let mut values = values.to_vec();
-    null_rows(Some(absent)).into_iter().for_each(|row| values[row] = 0.0);
+    null_rows(Some(absent)).for_each(|row| values[row] = 0.0);
     values.into()
 }
 

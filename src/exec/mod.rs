@@ -20,7 +20,7 @@ use arrow_schema::DataType;
 
 pub use coalesce::Coalescer;
 pub use evaluate::Evaluator;
-pub(crate) use selection::Selection;
+pub(crate) use selection::{Selection, positions};
 
 use crate::error::{Result, error, fail};
 use crate::query::Plan;

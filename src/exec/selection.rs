@@ -37,7 +37,7 @@ impl Selection {
     /// These rows of `column`.
     pub fn of(&self, column: &ArrayRef) -> Result<ArrayRef> {
         let width = column.data_type().primitive_width().filter(|_| column.null_count() == 0);
-        let is_nearly_all = self.mask.len() - self.kept <= self.mask.len() / SPARSE_RATIO;
+        let is_nearly_all = self.mask.len() - self.kept <= self.mask.len() / 8;
         match (self.few_rows(), width) {
             _ if is_nearly_all
                 && matches!(column.data_type(), DataType::Utf8 | DataType::Binary) =>
@@ -84,7 +84,8 @@ impl Selection {
     }
 }
 
-fn positions(mask: &BooleanBuffer, kept: usize) -> Vec<u32> {
+/// Where the `kept` set bits of `mask` are.
+pub fn positions(mask: &BooleanBuffer, kept: usize) -> Vec<u32> {
     let mut rows = Vec::with_capacity(kept);
     for (mut word, start) in mask.bit_chunks().iter_padded().zip((0..).step_by(64)) {
         while word != 0 {

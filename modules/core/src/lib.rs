@@ -25,7 +25,7 @@ use wasm_bindgen::prelude::*;
 
 use self::feed::{FedTable, Feed};
 use self::host::{Hooks, JsHost, Requests};
-use tablesift::bridge::{self, from_js, from_json_data, to_js};
+use tablesift::bridge::{self, from_json_data, from_wire, to_js};
 use tablesift::error::{Result, error};
 use tablesift::format;
 use tablesift::plain::Plain;
@@ -92,7 +92,7 @@ pub fn choose_format(head: &[u8], location: &str, given: Option<String>) -> Resu
     Ok(format::choose(head, location, given.as_deref())?.map(String::from))
 }
 
-/// Starts a task that opens a file. Its one value is `{source, description}`.
+/// Starts a task that opens a file. Its one value is `{source, sourceType}`.
 #[wasm_bindgen(js_name = openFile)]
 pub fn open_file(
     location: String,
@@ -104,28 +104,30 @@ pub fn open_file(
     let host = JsHost::new(requests);
     let opened = format::open(File::new(location, size as u64, in_memory), format, host.clone())
         .map_ok(|source| {
-            let description = source.description().to_plain();
+            let source_type = source.description().source_type;
             Output::Value(Plain::object([
                 ("source", add_source(source).into()),
-                ("description", description),
+                ("sourceType", source_type.into()),
             ]))
         });
     add_task(Box::pin(opened.into_stream()), host, Rc::default())
 }
 
-/// Makes a source of Arrow JS batches, good for one scan. Gives `{source, description}`.
+/// Makes a source of Arrow JS batches, good for one scan.
 #[wasm_bindgen(js_name = openFeed)]
-pub fn open_feed(schema: &JsValue, row_count: Option<f64>, feed: Feed) -> Result<JsValue> {
+pub fn open_feed(schema: &JsValue, row_count: Option<f64>, feed: Feed) -> Result<u32> {
     let table = FedTable::new(
         &portable_schema::read(&from_json_data(schema)?)?,
         row_count.map(|rows| rows as u64),
         feed,
     );
-    let description = table.description().to_plain();
-    Ok(to_js(&Plain::object([
-        ("source", add_source(Rc::new(table)).into()),
-        ("description", description),
-    ])))
+    Ok(add_source(Rc::new(table)))
+}
+
+/// A source's description.
+#[wasm_bindgen]
+pub fn describe(source_id: u32) -> Result<JsValue> {
+    Ok(to_js(&source(source_id)?.description().to_plain()))
 }
 
 /// Checks a query against a source. Gives the column lists of `explain`, and starts a task whose
@@ -133,7 +135,7 @@ pub fn open_feed(schema: &JsValue, row_count: Option<f64>, feed: Feed) -> Result
 #[wasm_bindgen]
 pub fn explain(source_id: u32, query: &JsValue, requests: Requests) -> Result<JsValue> {
     let (source, host) = (source(source_id)?, JsHost::new(requests));
-    let plan = Plan::new(&Query::from_plain(&from_js(query)?)?, &source.description().schema)?;
+    let plan = Plan::new(&Query::from_plain(&from_wire(query)?)?, &source.description().schema)?;
     let (columns, reader) = (plan.explain(), Reader::new(host.clone()));
     let details = reader.run(source.explain(Rc::new(plan), reader.clone()));
     let task = add_task(Box::pin(details.map_ok(Output::Value).into_stream()), host, Rc::default());
@@ -149,7 +151,8 @@ pub fn scan(
     requests: Requests,
 ) -> Result<JsValue> {
     let host = JsHost::new(requests);
-    let scan = Scan::new(source(source_id)?, &Query::from_plain(&from_js(query)?)?, host.clone())?;
+    let scan =
+        Scan::new(source(source_id)?, &Query::from_plain(&from_wire(query)?)?, host.clone())?;
     let (schema, report) = (portable_schema::write(&scan.plan().schema), scan.report().clone());
     let encoded = if as_one_table { encode_table(scan)? } else { encode_batches(scan) };
     let task = add_task(Box::pin(encoded.map_ok(Output::Encoded)), host, report);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use arrow_schema::SchemaRef;
-use tablesift::bridge::{from_js, from_json_data, to_js};
+use tablesift::bridge::{from_json_data, from_wire, to_js};
 use tablesift::error::{Result, error};
 use tablesift::plain::Plain;
 use tablesift::query::portable_schema;
@@ -26,7 +26,7 @@ extern "C" {
 }
 
 fn read_request(request: &JsValue, is_lowered: bool) -> Result<Request> {
-    from_js(request).map(if is_lowered { Request::Lowered } else { Request::Query })
+    from_wire(request).map(if is_lowered { Request::Lowered } else { Request::Query })
 }
 
 fn schema_of(table: &Operand) -> Result<SchemaRef> {
