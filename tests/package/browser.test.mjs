@@ -65,6 +65,19 @@ describe('in Chromium', () => {
     assert.deepEqual(wasmFetched(), ['/tablesift_core.wasm']);
   });
 
+  test('a page runs SQL over a remote file, and loads the SQL module only then', async (context) => {
+    const page = await visit(context, 'blank.html');
+    const names = await page.evaluate(async (url) => {
+      const {createScanEngine, openTable} = await import('/index.js');
+      const [cities, engine] = await Promise.all([openTable(url), createScanEngine()]);
+      const text = 'SELECT name FROM cities WHERE country = ? ORDER BY population DESC LIMIT 3';
+      const {data} = await engine.sql(text, {tables: {cities}, parameters: ['Japan']});
+      return [...data.getChild('name')];
+    }, `${files.url}/www/sample.parquet`);
+    assert.deepEqual(names, SAMPLE.largestInJapan);
+    assert.deepEqual(wasmFetched(), ['/tablesift_core.wasm', '/tablesift_sql.wasm']);
+  });
+
   test('Blobs, blob URLs, Brotli, a worker and a host without CORS', async (context) => {
     const page = await visit(context, 'blank.html');
     const closed = await serve(root);
