@@ -1,6 +1,7 @@
 import {ScanError} from '../errors.js';
+import {isObject} from '../is-object.js';
 import {frozenCopy} from '../source/metadata.js';
-import {parseSQLPredicate} from '../sql/parse-predicate.js';
+import {asTree} from '../sql/parse-predicate.js';
 import type {FederatedTableScanSourceOptions, FederatedTableSourceEntry} from './types.js';
 
 function refuse(message: string): never {
@@ -9,9 +10,8 @@ function refuse(message: string): never {
 
 /** Refuses anything but an object, and any key that is not among `known`. */
 function checkObject(value: unknown, what: string, known?: string[]): void {
-  if (Object.prototype.toString.call(value) !== '[object Object]')
-    refuse(`${what} must be an object`);
-  const unknown = Object.keys(value as object).find((key) => known && !known.includes(key));
+  if (!isObject(value)) refuse(`${what} must be an object`);
+  const unknown = Object.keys(value).find((key) => known && !known.includes(key));
   if (unknown) refuse(`unknown field "${unknown}" in ${what}`);
 }
 
@@ -23,9 +23,7 @@ function readEntry(entry: FederatedTableSourceEntry, index: number): FederatedTa
     refuse(`${what} needs a dataSourceId`);
   checkObject(query, `${what}.query`);
   checkObject(columnMapping, `${what}.columnMapping`);
-  const predicate =
-    typeof query.predicate === 'string' ? parseSQLPredicate(query.predicate) : query.predicate;
-  return {dataSourceId, query: {...query, predicate}, columnMapping};
+  return {dataSourceId, query: {...query, predicate: asTree(query.predicate)}, columnMapping};
 }
 
 /** A checked copy of the options, with predicates as trees. What depends on schemas is checked later. */

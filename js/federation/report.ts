@@ -20,7 +20,6 @@ export class FederationReport {
   readonly #planned: number;
   readonly #started = performance.now();
   readonly #sources: ScanSourceExecutionTelemetry[] = [];
-  #hasEnded = false;
 
   constructor(query: PreparedQuery, sourcesPlanned: number) {
     this.#query = query;
@@ -51,10 +50,8 @@ export class FederationReport {
     return {onTelemetry, onProgress: this.#query.onProgress && onProgress};
   }
 
-  /** Reports how the scan ended, unless that has been done. */
+  /** Reports how the scan ended. */
   end(outcome: Outcome): void {
-    if (this.#hasEnded) return;
-    this.#hasEnded = true;
     if (outcome.status === 'completed' || outcome.earlyTerminationReason === 'limit')
       this.#reportProgress(1);
     const isFiltered = !!this.#query.portable.predicate;

@@ -1,8 +1,9 @@
 // A relational query, and the tables that it names.
 
 import {ScanError, propertyOf} from '../errors.js';
+import {isObject} from '../is-object.js';
 import {asMemoryTable} from '../source/binding.js';
-import {parseSQLPredicate} from '../sql/parse-predicate.js';
+import {asTree} from '../sql/parse-predicate.js';
 
 const OPERATORS = ['union', 'join', 'expressions', 'groupBy', 'aggregates', 'orderBy'] as const;
 const DEEPEST_NESTING = 16;
@@ -15,10 +16,6 @@ export interface Request {
   isLowered: boolean;
   /** The tables that it names. */
   tables: Map<string, unknown>;
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === '[object Object]';
 }
 
 /** Whether a query takes more than a scan. */
@@ -70,7 +67,7 @@ export function readRequest(root: object, given: unknown): Request {
     const {predicate, union, join} = query;
     return {
       ...query,
-      predicate: typeof predicate === 'string' ? parseSQLPredicate(predicate) : predicate,
+      predicate: asTree(predicate),
       union: Array.isArray(union) ? union.map((child) => readChild(child, depth)) : union,
       join: isObject(join) ? {...join, child: readChild(propertyOf(join, 'child'), depth)} : join
     };

@@ -2,6 +2,7 @@
 // so it need not honour any of it.
 
 import {propertyOf} from '../errors.js';
+import {isObject} from '../is-object.js';
 import type {SQLPredicate, TableQueryOptions} from '../query-types.js';
 import {planAgainst} from './explain.js';
 import type {PortableQuery} from './query.js';
@@ -10,9 +11,7 @@ import type {ScanQueryMetadata} from './types.js';
 /** Whether a source can be expected to know the node: plain values against top-level columns. */
 function isBasic(node: SQLPredicate, columns: readonly string[]): boolean {
   const isPlainValue = (value: unknown): boolean =>
-    typeof value === 'number'
-      ? Number.isFinite(value)
-      : Object.prototype.toString.call(value) !== '[object Object]';
+    typeof value === 'number' ? Number.isFinite(value) : !isObject(value);
   switch (node.op) {
     case 'and':
     case 'or':

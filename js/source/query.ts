@@ -1,8 +1,9 @@
 import {ScanError} from '../errors.js';
+import {isObject} from '../is-object.js';
 import type {SQLPredicate, TableQueryOptions, TableScanReadOptions} from '../query-types.js';
 import {type Request, isRelational, readRequest} from '../relation/request.js';
 import type {ArrowQueryOptions} from '../relation/types.js';
-import {parseSQLPredicate} from '../sql/parse-predicate.js';
+import {asTree} from '../sql/parse-predicate.js';
 
 /** The part of a query that is plain data. Rust checks it. */
 export interface PortableQuery extends Omit<TableQueryOptions, 'signal' | 'predicate'> {
@@ -20,7 +21,7 @@ export interface PreparedQuery extends Pick<
 }
 
 export function prepareQuery(query: unknown): PreparedQuery {
-  if (Object.prototype.toString.call(query ?? {}) !== '[object Object]') {
+  if (!isObject(query ?? {})) {
     throw new ScanError(
       'INVALID_QUERY',
       'a query is an object, such as {predicate, columns, limit}'
@@ -33,10 +34,7 @@ export function prepareQuery(query: unknown): PreparedQuery {
       throw new ScanError('INVALID_QUERY', `${name} must be a function`);
   }
   checkSignal(signal);
-  const portable = {
-    ...rest,
-    predicate: typeof predicate === 'string' ? parseSQLPredicate(predicate) : predicate
-  };
+  const portable = {...rest, predicate: asTree(predicate)};
   const request = isRelational(portable) ? readRequest(portable, tables) : undefined;
   return {portable, request, signal: signal ?? undefined, onTelemetry, onProgress};
 }

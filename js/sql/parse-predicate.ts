@@ -262,3 +262,8 @@ export function parseSQLPredicate(text: string, options: SQLPredicateOptions = {
   }
   return new Parser(text, options).parse();
 }
+
+/** Parses a predicate that is text. Anything else is left for Rust to check. */
+export function asTree<Other>(predicate: string | Other): SQLPredicate | Other {
+  return typeof predicate === 'string' ? parseSQLPredicate(predicate) : predicate;
+}

@@ -4,8 +4,9 @@ import instantiate from 'glue:sql';
 
 import {type Lifetime, untilAborted} from '../abort.js';
 import {ScanError} from '../errors.js';
+import {isObject} from '../is-object.js';
 import {Relation} from '../relation/bind.js';
-import {checkTable, isObject, readTables} from '../relation/request.js';
+import {checkTable, readTables} from '../relation/request.js';
 import type {SQLQueryOptions} from '../relation/types.js';
 import {init} from '../runtime/core.js';
 import {WasmModule} from '../runtime/instance.js';

@@ -14,14 +14,6 @@ use crate::exec::cells::Cells;
 /// A dictionary of up to this many bytes is kept whole, unused entries and all.
 const SMALL_BYTES: usize = 16 << 10;
 
-/// The type of a dictionary's values, or else the type itself.
-pub fn value_type(data_type: &T) -> &T {
-    match data_type {
-        T::Dictionary(_, values) => values,
-        plain => plain,
-    }
-}
-
 /// A dictionary's rows as plain values; any other array as it is.
 pub fn decode(array: &ArrayRef) -> Result<ArrayRef> {
     let Some(dictionary) = array.as_any_dictionary_opt() else { return Ok(array.clone()) };

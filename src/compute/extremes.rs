@@ -6,8 +6,9 @@ use std::ops::Range;
 use arrow_array::{ArrayRef, new_null_array};
 use arrow_schema::DataType;
 
-use super::{Batch, Keys, Pick, Store, decode, value_type};
+use super::{Batch, Keys, Pick, Store, decode};
 use crate::error::{Result, fail};
+use crate::query::types::value_type;
 
 /// Values that have been beaten are let go once they outnumber the groups by this many.
 const SPARE_ROWS: usize = 1024;

@@ -14,7 +14,7 @@ mod program;
 mod sums;
 
 pub use batch::{Batch, Store};
-pub use dictionary::{decode, value_type};
+pub use dictionary::decode;
 pub use extremes::Extremes;
 pub use gather::Pick;
 pub use intern::{ABSENT, Interner};

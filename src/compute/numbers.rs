@@ -4,11 +4,12 @@ use arrow_array::{Array, ArrayRef, new_null_array};
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer, i256};
 use arrow_schema::DataType as T;
 
-use super::dictionary::{decode, value_type};
+use super::dictionary::decode;
 use super::{array_of, fixed_width};
 use crate::error::{Result, ScanError, error, fail};
 use crate::exec::cells::Cells;
 use crate::query::portable_schema::describe_type;
+use crate::query::types::value_type;
 use crate::query::{Domain, Scalar};
 
 /// The most digits of a 128-bit decimal.

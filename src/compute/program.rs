@@ -6,13 +6,13 @@ use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType as T, Field, Fields};
 
 use super::arithmetic::apply;
-use super::dictionary::value_type;
 use super::gather::{Pick, gather};
 use super::numbers::{WIDE_DIGITS, WIDEST_DIGITS, convert, decimal_type, digits};
 use super::{Batch, constant};
 use crate::error::{Result, fail};
 use crate::exec::cells::Cells;
 use crate::query::portable_schema::type_name;
+use crate::query::types::value_type;
 use crate::query::{Arithmetic, Column, Expression, Literal, Scalar};
 
 #[derive(Clone)]

@@ -6,11 +6,12 @@ use arrow_array::ArrayRef;
 use arrow_buffer::{NullBuffer, ScalarBuffer, i256};
 use arrow_schema::DataType as T;
 
-use super::dictionary::{decode, value_type};
+use super::dictionary::decode;
 use super::numbers::{WIDEST_DIGITS, convert, decimal_type, digits, does_not_fit, nearest_float};
 use super::{array_of, null_rows};
 use crate::error::{Result, fail};
 use crate::exec::cells::{Cells, Lanes};
+use crate::query::types::value_type;
 
 /// Running sums. Floats are added in row order; integers and decimals exactly.
 pub struct Sums {

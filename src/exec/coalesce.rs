@@ -1,11 +1,10 @@
 //! Joining small batches. Arrow JS pays for each batch of a table, whatever its size.
 
 use arrow_array::RecordBatch;
-use arrow_schema::DataType;
 
 use super::concat::concat_batches;
 use crate::error::Result;
-use crate::query::types::contains_type;
+use crate::query::types::has_dictionary;
 
 const TARGET_ROWS: usize = 32_768;
 const TARGET_BYTES: usize = 1 << 20;
@@ -44,6 +43,5 @@ impl Coalescer {
 
 /// Joining dictionaries would renumber them, and could overflow their keys.
 fn can_join(batch: &RecordBatch) -> bool {
-    let is_dictionary = |data_type: &DataType| matches!(data_type, DataType::Dictionary(..));
-    !batch.columns().iter().any(|column| contains_type(column.data_type(), is_dictionary))
+    !batch.columns().iter().any(|column| has_dictionary(column.data_type()))
 }

@@ -1,13 +1,12 @@
 //! The casts that `outputSchema` may ask for: only those that keep every value.
 
-use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, make_array, new_null_array};
 use arrow_buffer::{ArrowNativeType, Buffer};
 use arrow_data::ArrayData;
-use arrow_data::transform::MutableArrayData;
 use arrow_schema::{DataType as T, FieldRef};
 use half::f16;
 
+use crate::compute::decode;
 use crate::error::{Result, fail};
 use crate::exec::convert::to_type_with;
 use crate::query::portable_schema::describe_type;
@@ -71,25 +70,11 @@ pub fn cast(array: &ArrayRef, to: &T) -> Result<ArrayRef> {
 }
 
 fn cast_leaf(array: &ArrayRef, to: &T) -> Result<ArrayRef> {
-    if *array.data_type() == T::Null {
-        return Ok(new_null_array(to, array.len()));
+    match array.data_type() {
+        T::Null => Ok(new_null_array(to, array.len())),
+        T::Dictionary(..) => to_type_with(&decode(array)?, to, cast_leaf),
+        _ => widen(&array.to_data(), to),
     }
-    let Some(dictionary) = array.as_any_dictionary_opt() else {
-        return widen(&array.to_data(), to);
-    };
-    if dictionary.values().is_empty() {
-        return Ok(new_null_array(to, array.len()));
-    }
-    let values = dictionary.values().to_data();
-    let mut expanded = MutableArrayData::try_new(vec![&values], true, array.len())?;
-    for (row, key) in dictionary.normalized_keys().into_iter().enumerate() {
-        if array.is_null(row) {
-            expanded.try_extend_nulls(1)
-        } else {
-            expanded.try_extend(0, key, key + 1)
-        }?;
-    }
-    to_type_with(&make_array(expanded.freeze()), to, cast_leaf)
 }
 
 /// Whatever can be widened has at most 32 bits, so a double holds it on the way.

@@ -5,6 +5,7 @@ const NANOS_PER_MINUTE: i128 = 60 * NANOS_PER_SECOND;
 const NANOS_PER_HOUR: i128 = 60 * NANOS_PER_MINUTE;
 /// Every day is this long: leap seconds are not counted.
 pub const NANOS_PER_DAY: i64 = 86_400_000_000_000;
+pub(crate) const MILLIS_PER_DAY: i64 = NANOS_PER_DAY / 1_000_000;
 
 /// The unread rest of a text.
 struct Cursor<'a>(&'a str);

@@ -27,6 +27,19 @@ pub fn contains_type(data_type: &DataType, test: fn(&DataType) -> bool) -> bool 
     test(data_type) || child_fields(data_type).into_iter().any(in_child)
 }
 
+/// Whether the type, or any type inside it, is a dictionary.
+pub fn has_dictionary(data_type: &DataType) -> bool {
+    contains_type(data_type, |data_type| matches!(data_type, DataType::Dictionary(..)))
+}
+
+/// The type of a dictionary's values, or else the type itself.
+pub fn value_type(data_type: &DataType) -> &DataType {
+    match data_type {
+        DataType::Dictionary(_, values) => values,
+        plain => plain,
+    }
+}
+
 /// The same nested type with each child replaced, in order. Lists of every layout become plain.
 pub fn map_children(data_type: &DataType, map: &mut dyn FnMut(&FieldRef) -> FieldRef) -> DataType {
     use DataType as T;

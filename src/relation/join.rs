@@ -14,10 +14,10 @@ use super::streams::{self, Sink, Steps};
 use super::{Batches, Context, Operator};
 use crate::compute::{
     ABSENT, Batch, Interner, Pick, Store, common_type, convert, exact_floats, in_nanoseconds,
-    value_type,
 };
 use crate::error::{Result, fail};
 use crate::query::portable_schema::type_name;
+use crate::query::types::value_type;
 use crate::query::{Column, Domain};
 
 /// One input of a join.

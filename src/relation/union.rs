@@ -8,12 +8,13 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use super::demand::{Demand, Window};
 use super::limit::windowed;
 use super::{Batches, Context, Operator, streams};
-use crate::compute::{Batch, common_type, convert, finer_instant, value_type};
+use crate::compute::{Batch, common_type, convert, finer_instant};
 use crate::error::{Result, error, fail};
 use crate::exec::nested_field;
 use crate::federation::{cast, is_lossless, unify};
 use crate::query::Column;
 use crate::query::portable_schema::describe_type;
+use crate::query::types::value_type;
 
 /// One of the tables, and what errors call it.
 pub type Part = (String, Box<dyn Operator>);

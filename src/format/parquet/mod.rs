@@ -131,7 +131,7 @@ impl Source for ParquetFile {
     fn explain(self: Rc<Self>, plan: Rc<Plan>, reader: Reader) -> Pending<Plain> {
         let planner = Planner::new(self.clone(), plan, reader, Rc::default());
         Box::pin(async move {
-            let mut groups = planner.groups(false);
+            let mut groups = planner.groups(planner.group_order(), false);
             while groups
                 .try_next()
                 .await

@@ -97,10 +97,10 @@ impl Planner {
         ranked.concat()
     }
 
-    /// The groups that have rows to read, in that order.
-    pub fn groups(self: &Rc<Self>, ramps_up: bool) -> Items<GroupPlan> {
+    /// The groups that have rows to read, in `order`.
+    pub fn groups(self: &Rc<Self>, order: Vec<usize>, ramps_up: bool) -> Items<GroupPlan> {
         let (planner, mut quota) = (self.clone(), Quota::new(&self.plan));
-        let tasks = self.group_order().into_iter().filter_map(move |group| {
+        let tasks = order.into_iter().filter_map(move |group| {
             let rows = planner.rows_by_footer(group, &mut quota);
             let task: Pending<_> = Box::pin(planner.clone().plan_group(group, rows.clone().into()));
             (!rows.is_empty()).then_some(Ok(Weighted { bytes: 0, task }))

@@ -68,7 +68,8 @@ pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
     let recipes =
         plan.columns.iter().map(|column| Recipe::new(&source, &plan, column).map(Rc::new));
     let (mut group_starts, mut passed) = (vec![0; source.metadata.num_row_groups()], 0);
-    for group in planner.group_order() {
+    let order = planner.group_order();
+    for &group in &order {
         group_starts[group] = passed;
         passed += source.group_rows(group) as u64;
     }
@@ -86,7 +87,7 @@ pub fn batches(planner: Rc<Planner>) -> Result<Items<RecordBatch>> {
     // Reading ahead in memory would only copy more of the file at once.
     let ahead = |bytes| if source.file.in_memory { 1 } else { bytes };
     let this = stages.clone();
-    let groups = stages.planner.groups(ramps_up);
+    let groups = stages.planner.groups(order, ramps_up);
     let mut windows: Items<Window> =
         Box::pin(groups.and_then(move |group| this.clone().windows(group)).try_flatten());
     if plan.filter.is_some() {

@@ -9,9 +9,9 @@ use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData};
 use parquet::file::page_index::column_index::{ColumnIndexMetaData, PrimitiveColumnIndex};
 
 use crate::prune::Summary;
+use crate::query::calendar::MILLIS_PER_DAY;
+use crate::query::types::value_type;
 use crate::query::{Domain, Scalar};
-
-const MILLISECONDS_PER_DAY: i128 = 86_400_000;
 
 /// How a leaf's plain-encoded values map to [`Scalar`]s.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,10 +57,7 @@ impl LeafStatistics {
         if column.max_rep_level() > 0 || domain == Domain::Null {
             return None;
         }
-        let data_type = match data_type {
-            DataType::Dictionary(_, values) => values,
-            plain => plain,
-        };
+        let data_type = value_type(data_type);
         let integer = |width, factor| Encoding::Integer {
             width,
             signed: !data_type.is_unsigned_integer(),
@@ -71,7 +68,7 @@ impl LeafStatistics {
         let encoding = match (column.physical_type(), domain) {
             (Physical::BOOLEAN, _) => integer(1, 1),
             (Physical::INT32, _) if is_date && *data_type == DataType::Date64 => {
-                integer(4, MILLISECONDS_PER_DAY)
+                integer(4, MILLIS_PER_DAY.into())
             }
             (Physical::INT32, _) => integer(4, 1),
             (Physical::INT64, _) => integer(8, 1),

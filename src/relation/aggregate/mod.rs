@@ -11,12 +11,13 @@ use self::groups::{Groups, Output, Tally};
 use super::demand::{Demand, comparable};
 use super::limit::windowed;
 use super::{Batches, Context, Operator, streams};
-use crate::compute::{Sums, value_type};
+use crate::compute::Sums;
 use crate::error::{Result, fail};
 use crate::plain::Plain;
 use crate::query::Column;
 use crate::query::fields::{choice_field, known_fields, text_field};
 use crate::query::portable_schema::type_name;
+use crate::query::types::value_type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Function {

@@ -2,12 +2,10 @@
 
 use std::cmp::Ordering;
 
-use arrow_schema::DataType;
-
 use crate::compute::{Batch, Keys, Pick, Store};
 use crate::error::Result;
 use crate::query::Direction;
-use crate::query::types::contains_type;
+use crate::query::types::has_dictionary;
 
 /// A row, with the [ranks](Keys::ranks) of its first two keys, which settle most comparisons. The
 /// second is 0 unless the first is exact.
@@ -54,10 +52,9 @@ impl Runs {
             entries.truncate(most);
         }
         // Under a limit, a few rows must not keep a whole dictionary in memory.
-        let is_dictionary = |data_type: &DataType| matches!(data_type, DataType::Dictionary(..));
-        let has_dictionary =
-            || batch.columns.iter().any(|column| contains_type(column.data_type(), is_dictionary));
-        if batch.rows > most || (most < usize::MAX && has_dictionary()) {
+        let holds_dictionary =
+            || batch.columns.iter().any(|column| has_dictionary(column.data_type()));
+        if batch.rows > most || (most < usize::MAX && holds_dictionary()) {
             let mut rows = vec![false; batch.rows];
             entries.iter().for_each(|entry| rows[entry.pick.row as usize] = true);
             let rows: Vec<u32> = (0..batch.rows as u32).filter(|row| rows[*row as usize]).collect();

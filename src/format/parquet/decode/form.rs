@@ -11,8 +11,7 @@ use super::twelve_bytes::from_twelve_bytes;
 use super::values::{Values, View};
 use crate::error::{Result, fail};
 use crate::format::parquet::encoding::bits::at_least;
-
-const MILLIS_PER_DAY: i64 = 86_400_000;
+use crate::query::calendar::MILLIS_PER_DAY;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Conversion {

@@ -17,7 +17,7 @@ use crate::error::{Result, error, fail};
 use crate::format::parquet::encoding::bits::at_least;
 use crate::format::parquet::encoding::corrupt;
 use crate::format::parquet::page::Depth;
-use crate::query::types::child_fields;
+use crate::query::types::{child_fields, value_type};
 
 /// One leaf of a column.
 pub struct Leaf {
@@ -72,9 +72,7 @@ impl Shape {
             if depth != (Depth { definition: defined, ..slot }) {
                 return Err(mismatch());
             }
-            let values =
-                if let DataType::Dictionary(_, values) = data_type { values } else { data_type };
-            let form = Rc::new(Form::new(descriptor, values)?);
+            let form = Rc::new(Form::new(descriptor, value_type(data_type))?);
             leaves.push(Leaf { depth, form, data_type: data_type.clone() });
         }
         let (slot, defined) = match data_type {

@@ -6,6 +6,7 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, TimeUnit};
 
 use crate::error::{Result, error};
+use crate::query::calendar::NANOS_PER_DAY;
 
 /// The Julian day number of 1970-01-01.
 const JULIAN_EPOCH: i64 = 2_440_588;
@@ -39,12 +40,12 @@ fn int96_timestamp(nanos: i64, julian_day: i32, unit: TimeUnit) -> Result<i64> {
         TimeUnit::Millisecond => 1_000_000,
         // Spark's arithmetic wraps as it writes its latest dates; wrapping again restores them.
         TimeUnit::Microsecond => {
-            return Ok(days.wrapping_mul(86_400_000_000).wrapping_add(nanos / 1_000));
+            return Ok(days.wrapping_mul(NANOS_PER_DAY / 1_000).wrapping_add(nanos / 1_000));
         }
         TimeUnit::Nanosecond => 1,
     };
-    let count =
-        (i128::from(days) * 86_400_000_000_000 + i128::from(nanos)).div_euclid(nanos_per_unit);
+    let count = (i128::from(days) * i128::from(NANOS_PER_DAY) + i128::from(nanos))
+        .div_euclid(nanos_per_unit);
     count.try_into().map_err(|_| {
         error!(
             Overflow,
